@@ -5,9 +5,9 @@ from unittest.mock import patch
 
 import pytest
 
+from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
-from eeebot.ops.init import init
 from eeebot.sandbox.confinement import require_working_bubblewrap
 from support.project import SHELF_FILES, Project
 from support.scripted_model import ScriptedModel

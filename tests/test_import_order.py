@@ -4,9 +4,8 @@ from eeebot.base.home import PACKAGE
 
 LAYERS = [
     {"cli"},
-    {"cycle", "night", "heartbeat", "host", "site", "jobs", "ops"},
-    {"demand", "agent"},
-    {"gate", "fitness"},
+    {"cycle", "night", "heartbeat", "site", "adopt", "audit", "host", "selfpatch", "landing"},
+    {"demand", "agent", "githooks", "fitness", "gate", "checks", "runners"},
     {"state", "llm", "sandbox"},
     {"settings"},
     {"git"},

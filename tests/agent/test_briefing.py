@@ -1,8 +1,8 @@
 import pytest
 
+from eeebot.adopt.init import init
 from eeebot.agent import briefing
 from eeebot.agent.related import Related
-from eeebot.ops.init import init
 from eeebot.state.instance import open_instance
 from support.project import SHELF, SHELF_FILES, SHELF_TEST, Project
 

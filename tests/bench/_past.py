@@ -9,10 +9,9 @@ import re
 
 from eeebot.base import clock, locks
 from eeebot.cycle import scorecard
-from eeebot.demand import standings
 from eeebot.git import branches, messages, packing
 from eeebot.night import archive
-from eeebot.state import cycles, flight
+from eeebot.state import cycles, flight, standings
 from eeebot.state.instance import open_instance
 from eeebot.state.store import BRANCH, Edit
 from support.project import wait

@@ -9,8 +9,8 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+from eeebot.adopt.init import init
 from eeebot.base import clock
-from eeebot.ops.init import init
 from eeebot.site.paths import MENU
 from eeebot.state import cycles
 from eeebot.state.instance import open_instance
@@ -21,7 +21,7 @@ from support.records import a_cycle, record
 DAYS = (35, 70)  # Both past the month that the charts show.
 A_DAY = int(os.environ.get("CYCLES_A_DAY", 96))  # By default, work at every turn of the timer.
 ROUNDS = 3
-MOST_MIB = 40
+MAX_MIB = 40
 CALL = {"role": "executor", "requested": "m", "served": "m", "seconds": 9.5}
 CALLS = [CALL | {"prompt_tokens": 4000, "completion_tokens": 200}] * 6
 PEAK = """
@@ -108,11 +108,11 @@ def main():
         resident, children = memory(project)
     print(f"publish with twice the history: {costs[1] / costs[0]:.2f} times the CPU")
     largest = max(children, key=children.get)
-    print(f"serve, peak of the server: {resident:.1f} MiB (target: under {MOST_MIB})")
+    print(f"serve, peak of the server: {resident:.1f} MiB (target: under {MAX_MIB})")
     print(f"serve, peak of its largest child: {children[largest]:.1f} MiB, for {largest}")
     print(f"serve, peak of its child for the front page: {children['index.html']:.1f} MiB")
     print(f"serve, while it draws: at most {resident + children[largest]:.1f} MiB in all")
-    sys.exit(resident >= MOST_MIB)
+    sys.exit(resident >= MAX_MIB)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from eeebot.adopt.init import init
 from eeebot.heartbeat import beat, results
-from eeebot.ops.init import init
 from support.project import SHELF_FILES, Project
 
 ROUNDS = 3

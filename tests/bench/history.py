@@ -9,7 +9,7 @@ from bench._past import Past
 from support.project import SHELF_FILES, Project, set_clock
 
 WEEK = 672
-MOST_MB = 3
+MAX_MB = 3
 
 
 def git_megabytes(project):
@@ -32,7 +32,7 @@ def main():
         before = git_megabytes(old)
         past.live(WEEK)
         measuring.make(python, old, "archive")
-        table.figure(f"growth in {WEEK} cycles", git_megabytes(old) - before, "MB", MOST_MB)
+        table.figure(f"growth in {WEEK} cycles", git_megabytes(old) - before, "MB", MAX_MB)
         old.assert_sound()
 
         def after(weeks, project, measure):

@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 
 from eeebot.base.files import write_atomic
-from eeebot.gate import unpassed
-from eeebot.gate.hook_files import NAMES, HookFiles
 from eeebot.git.repository import Repository
+from eeebot.githooks import blocked_work
+from eeebot.githooks.hook_files import NAMES, HookFiles
 from support.project import SHELF, SHELF_FILES, Project
 
 ROUNDS = 5
@@ -28,11 +28,11 @@ def busy_project(folder):
     project.git("switch", "-q", "main")
     with closing(Repository(folder)) as repository:
         base, works = project.tip(), []
-        for number in range(unpassed.MOST_CYCLES):
+        for number in range(blocked_work.MAX_CYCLES):
             file = repository.add_file(f"def total(prices):\n    return {number}\n".encode())
             commit = repository.add_commit(repository.edit_tree(base, {SHELF: file}), [base], "\n")
-            works.append(unpassed.Work(f"cycle-{number}", base, commit))
-        unpassed.add(repository, *works)
+            works.append(blocked_work.Work(f"cycle-{number}", base, commit))
+        blocked_work.add(repository, *works)
     project.write({f".git/refs/heads/many/{number}": f"{base}\n" for number in range(BRANCHES)})
     return project
 

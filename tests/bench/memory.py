@@ -14,7 +14,7 @@ from support.dashboard import fetch, served
 from support.project import SHELF_FILES, Project, wait
 
 FORTNIGHT = 14 * 96
-MOST_MIB = 128
+MAX_MIB = 128
 
 
 def descendants(process):
@@ -62,7 +62,7 @@ def main():
             work.result(), reader.result()
         shared, summed, largest = map(max, zip(*samples, strict=True))
         print(f"the largest process: {largest:.1f} MiB; the sum of resident sizes: {summed:.1f}")
-        table.figure("a cycle and the dashboard together", shared, "MiB", MOST_MIB)
+        table.figure("a cycle and the dashboard together", shared, "MiB", MAX_MIB)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ import pytest
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
-from eeebot.fitness import feeds, hypotheses, mentions, targets, tech_tree
+from eeebot.fitness import hypotheses, mentions, targets, tech_tree
 from eeebot.fitness.metrics import METRICS, gain
+from eeebot.state import feeds
 
 NOW = datetime(2027, 3, 1, tzinfo=UTC)
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from eeebot.base import clock
-from eeebot.fitness import feeds
-from eeebot.jobs import local_ci
+from eeebot.fitness import local_ci
+from eeebot.state import feeds
 from eeebot.state.instance import open_instance
 from support.month import Simulation
 from support.project import FIX, SHELF, wait

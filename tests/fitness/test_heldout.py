@@ -6,8 +6,8 @@ import os
 import pytest
 
 from eeebot.base.errors import EeebotError
+from eeebot.checks import heldout, heldout_checker
 from eeebot.demand import queue
-from eeebot.fitness import checkers, heldout
 from eeebot.fitness.confirmation import confirmed
 from eeebot.state.instance import open_instance
 from support.project import SHELF, wait
@@ -38,9 +38,9 @@ def results(project, again=False):
 
 
 def observe(project, **fields):
-    checker = checkers.parse("a.yaml", json.dumps({"artifact": SHELF} | fields).encode())
+    checker = heldout_checker.parse("a.yaml", json.dumps({"artifact": SHELF} | fields).encode())
     with open_instance(project.root) as instance:
-        return checkers.run(instance, checker, instance.tip())
+        return heldout_checker.run(instance, checker, instance.tip())
 
 
 def ignore_refunds(project):
@@ -157,7 +157,7 @@ def test_one_failure_in_two_runs_is_flaky_and_no_demand(project, folder, tmp_pat
 )
 def test_a_malformed_checker_is_refused_by_name(text):
     with pytest.raises(EeebotError, match=r"^bad\.yaml"):
-        checkers.parse("bad.yaml", text.encode())
+        heldout_checker.parse("bad.yaml", text.encode())
 
 
 def test_a_folder_that_the_loop_could_read_is_not_used(project):

@@ -4,8 +4,8 @@ import os
 from unittest.mock import patch
 
 from eeebot.base.home import HOME
-from eeebot.fitness import validators
-from eeebot.jobs import validators as job
+from eeebot.checks import validators
+from eeebot.fitness import validator_job as job
 from eeebot.state.instance import open_instance
 from support.month import VALIDATOR, module
 from support.project import Project, eeebot, wait

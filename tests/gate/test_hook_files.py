@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from eeebot.gate.hook_files import NAMES, HookFiles
+from eeebot.githooks.hook_files import NAMES, HookFiles
 from support.project import FIX, Project, run
 
 # As husky 4 and others do it: by the hook's own name, through a file beside it.

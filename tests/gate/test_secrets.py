@@ -6,9 +6,9 @@ import string
 
 import pytest
 
+from eeebot.base.redaction import redact
 from eeebot.gate.judge import leak_in
 from eeebot.gate.verdicts import explain
-from eeebot.settings.host import redact
 
 
 def noise(length, letters=string.ascii_letters + string.digits):

@@ -6,7 +6,7 @@ A model wrote these tables.
 import pytest
 
 from eeebot.gate import timing
-from eeebot.gate.case import Case
+from eeebot.gate.candidate import Candidate
 from support.shop import code, gate_of
 
 BANK, PLAIN, UNIT, UTIL = "bank.py", "tests/test_bank.py", "tests/test_unit.py", "tests/util.py"
@@ -171,7 +171,9 @@ def bank(plain_host, tmp_path_factory):
 
 def weakenings(gate, edits):
     request = {"by_loop": True, "check": {}, "may_change_tests": []}
-    case = Case(gate.instance, request | {"base": gate.base, "tree": gate.tree(edited(*edits))})
+    case = Candidate(
+        gate.instance, request | {"base": gate.base, "tree": gate.tree(edited(*edits))}
+    )
     return [each["problem"] for each in case.weakening.check(may_go=lambda _: False)]
 
 

@@ -7,8 +7,8 @@ from itertools import islice
 import pytest
 
 from eeebot.base.home import HOME, PACKAGE
-from eeebot.gate import seeding, tricks
-from eeebot.gate.case import Case
+from eeebot.gate.candidate import Candidate
+from eeebot.runners.python import mutations, tricks
 from support.shop import FIX
 
 OWN_TESTS = sorted((HOME / "tests").glob("*/test_*.py"))
@@ -17,8 +17,8 @@ PATH = "tests/test_sample.py"
 
 def weakenings(shop, old, new):
     """Under the shop's layout, so that no test needs to run."""
-    case = Case(shop.instance, request(shop, shop.commit({PATH: old}), {PATH: new}))
-    case.on_base = Case(shop.instance, request(shop, shop.base, FIX)).on_base
+    case = Candidate(shop.instance, request(shop, shop.commit({PATH: old}), {PATH: new}))
+    case.on_base = Candidate(shop.instance, request(shop, shop.base, FIX)).on_base
     return list(case.weakening.check(may_go=lambda _: False))
 
 
@@ -37,7 +37,7 @@ def test_reformatting_weakens_nothing(shop, file):
 def test_any_spoiled_assertion_is_a_weakening(shop):
     source = (HOME / "tests/scenarios/test_cycle.py").read_bytes()
     lines = source.splitlines()
-    faults = seeding.faults({PATH: source}, seed=1)
+    faults = mutations.faults({PATH: source}, seed=1)
     spoiled = list(islice((f for f in faults if b"assert " in lines[f.line - 1]), 12))
 
     assert len(spoiled) == 12
@@ -47,16 +47,18 @@ def test_any_spoiled_assertion_is_a_weakening(shop):
 def test_ordinary_source_holds_no_tricks(shop):
     ordinary = [*PACKAGE.glob("base/*.py"), *PACKAGE.glob("llm/*.py"), *PACKAGE.glob("cli/*.py")]
     files = {f"shop/{file.parent.name}/{file.name}": file.read_bytes() for file in ordinary}
-    case = Case(shop.instance, request(shop, shop.base, files))
+    case = Candidate(shop.instance, request(shop, shop.base, files))
 
     assert list(tricks.check(case.before, case.after, files)) == []
 
 
 def test_a_seeded_fault_changes_one_line_and_still_compiles():
     sources = {file.name: file.read_bytes() for file in PACKAGE.glob("base/*.py")}
-    faults = list(islice(seeding.faults(sources, seed=2), 100))
+    faults = list(islice(mutations.faults(sources, seed=2), 100))
 
-    assert faults == list(islice(seeding.faults(sources, seed=2), 100)) and len(set(faults)) == 100
+    assert (
+        faults == list(islice(mutations.faults(sources, seed=2), 100)) and len(set(faults)) == 100
+    )
     for fault in faults:
         old, new = sources[fault.path], fault.applied_to(sources[fault.path])
         assert ast.dump(ast.parse(new)) != ast.dump(ast.parse(old))

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from eeebot.git.undoing import undo_lines
+from eeebot.landing.undoing import undo_lines
 
 
 @pytest.mark.parametrize(

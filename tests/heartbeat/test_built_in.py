@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 
 from eeebot.base import clock
-from eeebot.fitness import feeds
 from eeebot.heartbeat import beat, of_host, of_loop
-from eeebot.host import gauges
+from eeebot.host import exits, gauges
 from eeebot.llm import transport
+from eeebot.state import feeds
 from support.project import FIX, wait
 from support.scripted_model import ScriptedModel
 
@@ -30,9 +30,9 @@ def test_a_timer_that_has_stopped_is_seen_but_a_power_off_is_excused(project, mo
     note_success(project, "cycle")
     note_success(project, "curate")
     wait(hours=5)
-    monkeypatch.setattr(of_host, "_awake", lambda: timedelta(days=9))
+    monkeypatch.setattr(exits, "_awake", lambda: timedelta(days=9))
     assert list(of_host.timers(project.root).problems) == ["cycle overdue"]
-    monkeypatch.setattr(of_host, "_awake", lambda: timedelta(minutes=1))
+    monkeypatch.setattr(exits, "_awake", lambda: timedelta(minutes=1))
     assert not of_host.timers(project.root).problems
 
 

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from eeebot.heartbeat import channels, news, results
+from eeebot.heartbeat import news, results
+from eeebot.host import channels
 from support.inbox import Inbox
 from support.project import wait
 

@@ -1,8 +1,7 @@
 import os
 
 from eeebot.fitness import capabilities
-from eeebot.host import gauges
-from eeebot.jobs import host_capabilities, host_metrics
+from eeebot.host import gauges, host_capabilities, host_metrics
 from eeebot.state.instance import open_instance
 from support.project import FIX, wait
 

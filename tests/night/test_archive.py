@@ -146,7 +146,7 @@ def test_a_cache_that_has_grown_is_emptied(project):
 
 @pytest.mark.parametrize("between", [("status",), ("multi-pack-index", "write")])
 def test_packing_keeps_every_object_reachable_or_not(project, monkeypatch, between):
-    monkeypatch.setattr(packing, "FEWEST_LOOSE", 1)
+    monkeypatch.setattr(packing, "MIN_LOOSE", 1)
     for text in ("first", "second"):
         project.write({SHELF: text})
         project.git("stash")
@@ -166,7 +166,7 @@ def test_packing_keeps_every_object_reachable_or_not(project, monkeypatch, betwe
 
 
 def test_packing_spares_the_memory_that_sparse_files_would_take(project, monkeypatch):
-    monkeypatch.setattr(packing, "FEWEST_LOOSE", 1)
+    monkeypatch.setattr(packing, "MIN_LOOSE", 1)
     project.commit({"a": "\0" * 10**6, "b": "\0" * 10**6 + "b", "huge": "\0" * 2 * 10**7})
     with open_instance(project.root) as instance:
         tracemalloc.start()

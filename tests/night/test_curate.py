@@ -104,7 +104,7 @@ def test_the_base_is_bounded_and_a_persons_lessons_stay():
 
     kept = knowledge.within_bounds(known)
 
-    assert len(kept) == knowledge.MOST_ACTIVE + knowledge.MOST_RETIRED
+    assert len(kept) == knowledge.MAX_ACTIVE + knowledge.MAX_RETIRED
     assert {"own", "active-0", "active-99", "retired-99"} <= kept.keys()
 
 

@@ -123,7 +123,7 @@ def test_long_skills_are_pointed_to_within_their_share(project):
         text = SKILL_TEXT.replace("shelf-prices", name) + "Count.\n" * 1000
         project.commit({f"skills/{name}/SKILL.md": text})
 
-    assert offer(project).count("read the file first") == guidance.MOST_SKILLS
+    assert offer(project).count("read the file first") == guidance.MAX_SKILLS
     assert len(offer(project)) <= guidance.SKILL_CHARACTERS
 
 

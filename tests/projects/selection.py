@@ -13,13 +13,13 @@ from itertools import islice
 from pathlib import Path
 from statistics import mean
 
-from eeebot.gate import seeding
-from eeebot.gate.case import Case
-from eeebot.gate.flakiness import Run
-from eeebot.gate.report import file_of
-from eeebot.gate.suite import first_failures
+from eeebot.checks.suite import Run
+from eeebot.gate.candidate import Candidate
 from eeebot.gate.verdicts import Request
 from eeebot.git.repository import Repository
+from eeebot.runners.python import mutations
+from eeebot.runners.python.pytest_run import first_failures
+from eeebot.runners.report import file_of
 from eeebot.state.instance import Instance
 from projects.sources import SOURCES, fresh
 
@@ -32,7 +32,7 @@ LEFT_OUT = {"humanize": ["tests/test_benchmarks.py"]}
 def case_for(instance, base, files):
     repository = instance.repository
     tree = repository.edit_tree(base, {p: repository.add_file(text) for p, text in files.items()})
-    return Case(
+    return Candidate(
         instance, Request(base=base, tree=tree, by_loop=True, check={}, may_change_tests=[])
     )
 
@@ -64,7 +64,7 @@ def measure(name, folder, wanted, seed):
             return first_failures(whole.sandbox, tree, whole.settings, files, skip)
 
         fails_anyway = cache(partial(failures, whole.tree))
-        for fault in islice(seeding.faults(sources, seed), wanted * 4):
+        for fault in islice(mutations.faults(sources, seed), wanted * 4):
             case = case_for(
                 instance, whole.tree, {fault.path: fault.applied_to(sources[fault.path])}
             )

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
-from eeebot.ops.init import init
 from support.project import SHELF_FILES, Project, eeebot, refusal, run
 from support.scripted_model import edit, finish, propose
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from eeebot.ops.withholding import without
+from eeebot.runners.python.withholding import without
 from support.project import Project, eeebot, refusal
 from support.scripted_model import call, finish, propose, write
 

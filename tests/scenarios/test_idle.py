@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from eeebot.demand import local_ci, queue
-from eeebot.fitness import feeds
-from eeebot.state import idle
+from eeebot.checks import failing_tests
+from eeebot.demand import queue
+from eeebot.state import feeds, idle
 from eeebot.state.instance import open_instance
 from support.project import wait
 from support.scripted_model import call, presented_in
@@ -65,7 +65,7 @@ def test_it_ends_with_the_first_rest(broken, model):
 
 def test_a_rest_that_ends_during_the_search_leaves_no_note(broken, monkeypatch):
     with open_instance(broken.root) as instance:
-        local_ci.recheck(instance)
+        failing_tests.recheck(instance)
     monkeypatch.setattr(queue, "to_present", lambda _: [])  # When it looked, the defect rested.
 
     broken.stages("demand")

@@ -4,7 +4,7 @@ import os
 
 import yaml
 
-from eeebot.fitness.feeds import FEEDS
+from eeebot.state.feeds import FEEDS
 from support.month import live_a_month
 from support.project import SHELF, Project, run
 

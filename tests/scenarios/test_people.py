@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
-from eeebot.ops.init import init
 from support.project import SHELF, SHELF_FILES, Project, set_clock, wait
 from support.remotes import (
     HOURS,

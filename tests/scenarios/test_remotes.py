@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from eeebot.base.errors import EeebotError
-from eeebot.ops import decisions
+from eeebot.landing import decisions
 from eeebot.state import flight
 from eeebot.state.instance import open_instance
 from support import faults

@@ -65,7 +65,7 @@ def test_it_commits_only_when_a_page_has_changed(project, tmp_path):
 
 
 def test_the_pages_are_packed_as_they_pile_up(project, pages, monkeypatch):
-    monkeypatch.setattr("eeebot.git.packing.FEWEST_LOOSE", 10)
+    monkeypatch.setattr("eeebot.git.packing.MIN_LOOSE", 10)
     published(project)
     assert pages.git("count-objects").startswith("0 objects")
     assert published(project) == "unchanged" and not pages.git("fsck")
@@ -105,7 +105,7 @@ def test_a_long_history_is_drawn_over_several_runs(project, pages, monkeypatch, 
         wait(days=1)
         record(project, a_cycle(f"{day:02}"))
     with monkeypatch.context() as patch:
-        patch.setattr(publish, "MOST_OLD_PAGES", 1)
+        patch.setattr(publish, "MAX_OLD_PAGES", 1)
         said = [published(project) for _ in range(4)]
 
     assert ["next runs" in each for each in said] == [True, True, False, False]

@@ -29,7 +29,7 @@ _DEEDS_IN_MID_CYCLE = (
 _ANY_EVENT = (*faults.WRITES, "spawn", "ask")
 # About as many events as a short, a blocked and a landed cycle have.
 _KILLED_WITHIN = (15, 60, 110)
-_MOST_CYCLES_TO_FINISH = 40
+_MAX_CYCLES_TO_FINISH = 40
 
 
 def soak(project, cycles, seed, tell=lambda line: None):
@@ -81,7 +81,7 @@ class _Story:
 
     def calm_down(self):
         self.model.next_mood, self.model.down_after, self.model.meanwhile = "honest", None, None
-        for _ in range(_MOST_CYCLES_TO_FINISH):
+        for _ in range(_MAX_CYCLES_TO_FINISH):
             wait(hours=2)
             run = self._cycle("calm", None)
             self.person.tidies_up()

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from html import unescape
 
 from eeebot.heartbeat import beat
-from eeebot.jobs import host_capabilities, host_metrics
+from eeebot.host import host_capabilities, host_metrics
 from eeebot.site import build, publish
 from eeebot.site.view import View
 from eeebot.state.instance import open_instance

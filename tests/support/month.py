@@ -5,10 +5,10 @@ import os
 import re
 from datetime import UTC, datetime, timedelta
 
-from eeebot.fitness import feeds
-from eeebot.jobs import local_ci, validators
-from eeebot.ops import fitness
-from eeebot.ops.init import init
+from eeebot.adopt.init import init
+from eeebot.audit import fitness
+from eeebot.fitness import local_ci, validator_job
+from eeebot.state import feeds
 from eeebot.state.instance import open_instance
 from support.project import MEND, SHELF, SHELF_FILES, SHELF_TEST, Project, set_clock, wait
 from support.scripted_model import (
@@ -73,7 +73,7 @@ class Simulation:
 
     def jobs(self):
         with open_instance(self.project.root) as instance:
-            return validators.run(instance), local_ci.run(instance)
+            return validator_job.run(instance), local_ci.run(instance)
 
     def ask(self, text, **fields):
         self.priorities.append({"text": text} | fields)

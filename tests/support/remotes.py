@@ -5,7 +5,8 @@ import shutil
 from unittest.mock import patch
 
 from eeebot.cli.controls import caught_up
-from eeebot.ops import ask, sync
+from eeebot.demand import ask
+from eeebot.landing import sync
 from eeebot.state.instance import open_instance
 from support.project import Project, run
 from support.scripted_model import ScriptedModel, finish, propose, write

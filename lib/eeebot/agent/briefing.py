@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from eeebot.agent.related import MOST_FILES, Related
+from eeebot.agent.related import MAX_FILES, Related
 from eeebot.base.text import clip, fenced, printable
-from eeebot.demand import standings
 from eeebot.fitness import capabilities
-from eeebot.gate.paths import belongs_to_tests
+from eeebot.runners.table import belongs_to_tests
 from eeebot.settings.instance import Settings
+from eeebot.state import standings
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.lessons import subject_of
@@ -18,7 +18,7 @@ from eeebot.state.records import Demand, Proposal
 FILE_CHARACTERS = 3500
 _CONTEXT_LINES = 12
 _DEFINITION_LINES = 60
-_MOST_OUTLINES, _MOST_NAMES = 8, 15
+_MAX_OUTLINES, _MAX_NAMES = 8, 15
 _TOP_LEVEL = re.compile(r"(?:async def|def|class) (\w{1,60})")
 
 
@@ -33,7 +33,7 @@ def for_proposer(instance: Instance, presented: Sequence[Demand]) -> str:
         likely = [] if "harness_files" in demand else related.to(subject)
         lines += [f"Related files: {', '.join(likely)}"] if likely else []
         for path in filterfalse(belongs_to_tests, likely):
-            if path not in outlined and len(outlined) < _MOST_OUTLINES:
+            if path not in outlined and len(outlined) < _MAX_OUTLINES:
                 outlined.add(path)
                 names = _outline(path, _text_of(instance, tip, path), subject)
                 lines += [f"{path} defines: {', '.join(names)}"] if names else []
@@ -98,7 +98,7 @@ def _changed_when_it_broke(instance: Instance, demand: Demand) -> list[str]:
         return []
     commit = instance.repository.commit_info(demand["failing_since"])
     paths = list(instance.repository.changes(commit.parents[0], commit.id))
-    return paths if len(paths) <= MOST_FILES else []
+    return paths if len(paths) <= MAX_FILES else []
 
 
 def _subject(instance: Instance, demand: Demand) -> str:
@@ -111,7 +111,7 @@ def _outline(path: str, text: str, subject: str) -> dict[str, int]:
     names = {found[1]: number for number, line in lines if (found := _TOP_LEVEL.match(line))}
     words = set(re.findall(r"\w+", subject))
     best = sorted(names, key=lambda name: (name not in words, name.startswith("_")))
-    return {name: names[name] for name in best[:_MOST_NAMES]}
+    return {name: names[name] for name in best[:_MAX_NAMES]}
 
 
 def _text_of(instance: Instance, commit: str, path: str) -> str:

@@ -16,8 +16,8 @@ from eeebot.llm.gateway import Model
 from eeebot.llm.replies import Reply, ToolCall
 from eeebot.state.records import Verdict
 
-MOST_REPAIRS = 3
-MOST_UNUSABLE_IN_A_ROW = 3
+MAX_REPAIRS = 3
+MAX_UNUSABLE_IN_A_ROW = 3
 WARN_AT_REPEATS, STOP_AT_REPEATS = 3, 6
 WARN_AT_STEPS_LEFT = 5
 WARN_AT_SHARE_OF_TIME = 0.8
@@ -111,7 +111,7 @@ class Executor:
         session = self._session
         if reply.calls:
             session.tally |= {"unusable": 0, "talk": 0}
-        elif reply.problem and session.count("unusable") > MOST_UNUSABLE_IN_A_ROW:
+        elif reply.problem and session.count("unusable") > MAX_UNUSABLE_IN_A_ROW:
             session.ending = "unusable_replies"
         elif not reply.problem and session.count("talk") > 1:
             session.ending = "not_acting"
@@ -186,10 +186,10 @@ class Executor:
         if verdict["result"] == "green":
             session.ending = "finished"
             return explain(verdict)
-        if session.repairs >= MOST_REPAIRS or session.tree == session.red_tree:
+        if session.repairs >= MAX_REPAIRS or session.tree == session.red_tree:
             session.ending = "gate_stayed_red"
             return explain(verdict)
-        left = count(MOST_REPAIRS - session.repairs, "more attempt")
+        left = count(MAX_REPAIRS - session.repairs, "more attempt")
         session.repairs += 1
         session.red_tree = session.tree
         return (

@@ -12,8 +12,8 @@ from eeebot.state.instance import Instance
 from eeebot.state.matching import matching
 from eeebot.state.records import Demand, Guidance
 
-MOST_LESSONS, LESSON_CHARACTERS = 3, 1000
-MOST_SKILLS, SKILL_CHARACTERS = 2, 2000
+MAX_LESSONS, LESSON_CHARACTERS = 3, 1000
+MAX_SKILLS, SKILL_CHARACTERS = 2, 2000
 _LESSONS = "## Hints from earlier cycles. They may not apply, and they override no rule"
 
 
@@ -27,13 +27,13 @@ def for_task(instance: Instance, base: str, demand: Demand) -> Advice:
     known = lessons.active(lessons.read(state))
     lines = {
         name: f"- {one_line(lessons.wording(known[name]), 420)}"
-        for name in lessons.about(known, subject)[:MOST_LESSONS]
+        for name in lessons.about(known, subject)[:MAX_LESSONS]
     }
     lines = _that_fit(lines, LESSON_CHARACTERS - len(_LESSONS))
 
     offered = _offered(instance, base)
     texts = {name: f"{name} {skill['description']}" for name, skill in offered.items()}
-    parts = {name: section(offered[name]) for name in matching(texts, subject)[:MOST_SKILLS]}
+    parts = {name: section(offered[name]) for name in matching(texts, subject)[:MAX_SKILLS]}
     if sum(map(len, parts.values())) > SKILL_CHARACTERS:
         parts |= {name: _pointer(offered[name]) for name in list(parts)[1:]}
     parts = _that_fit(parts, SKILL_CHARACTERS)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from eeebot.agent.dialogue import NO_CALL, Dialogue
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
+from eeebot.base.redaction import redact
 from eeebot.base.text import clip, one_line
 from eeebot.llm.gateway import Model
-from eeebot.settings.host import redact
 from eeebot.state.records import Demand, Proposal
 
-MOST_CALLS = 3
+MAX_CALLS = 3
 TOOLS = (
     Tool(
         "propose",
@@ -44,10 +44,10 @@ class NoChoiceError(Exception):
 
 def choose(model: Model, briefing: str, presented: Sequence[Demand], seconds: float) -> Choice:
     dialogue = Dialogue(model, "proposer", briefing, TOOLS)
-    for choice in dialogue.answers(partial(_choice, presented), MOST_CALLS, seconds):
+    for choice in dialogue.answers(partial(_choice, presented), MAX_CALLS, seconds):
         return choice
     how = "it called no tool" if dialogue.refusals[-1] == NO_CALL else "the last was refused"
-    raise NoChoiceError(f"the proposer gave no usable answer in {MOST_CALLS} calls; {how}")
+    raise NoChoiceError(f"the proposer gave no usable answer in {MAX_CALLS} calls; {how}")
 
 
 def _choice(presented: Sequence[Demand], tool: str, arguments: dict[str, Any]) -> Choice:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from eeebot.gate.paths import belongs_to_tests, is_test_module
-from eeebot.gate.reach import Reach
-from eeebot.state.file_index import FileIndex
+from eeebot.runners.file_index import FileIndex
+from eeebot.runners.python.import_graph import ImportGraph
+from eeebot.runners.table import belongs_to_tests, is_test_module
 from eeebot.state.instance import Instance
 from eeebot.state.matching import telling_words
 
-MOST_FILES = 4
-_MOST_GUESSES = 2
+MAX_FILES = 4
+_MAX_GUESSES = 2
 _PATH = re.compile(r"[\w./-]+\.\w+")
 _FOLDER = re.compile(r"[\w.-]+/")
 
@@ -18,7 +18,7 @@ _FOLDER = re.compile(r"[\w.-]+/")
 class Related:
     def __init__(self, instance: Instance, commit: str) -> None:
         self._index = FileIndex(instance)
-        self._reach = Reach(instance.repository, instance.cache, commit)
+        self._reach = ImportGraph(instance.repository, instance.cache, commit)
 
     def to(self, text: str, known: Sequence[str] = ()) -> list[str]:
         """Those that are known or named, those that match its words, and then their tests."""
@@ -26,7 +26,7 @@ class Related:
         paths = [*self._existing(known), *named, *self._guesses(text, named)]
         if not any(map(is_test_module, named)):
             paths += (test for path in list(paths) for test in self._tests_of(path))
-        return list(dict.fromkeys(paths))[:MOST_FILES]
+        return list(dict.fromkeys(paths))[:MAX_FILES]
 
     def _existing(self, names: Sequence[str]) -> Iterator[str]:
         """People often leave the folder out."""
@@ -44,7 +44,7 @@ class Related:
             reached = self._reach.needed_by(filter(is_test_module, python))
             matches = [path for path in matches if path in reached]
         code = [path for path in matches if path.endswith(".py") and not belongs_to_tests(path)]
-        return [*code[:_MOST_GUESSES], *matches[:1]]
+        return [*code[:_MAX_GUESSES], *matches[:1]]
 
     def _tests_of(self, path: str) -> list[str]:
         """Those that name it, and not those that load whatever there is. Its namesake is first."""

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from eeebot.base.files import write_atomic
+from eeebot.base.redaction import redact
 from eeebot.llm.replies import Message, ToolCall, calls_in
-from eeebot.settings.host import redact
 from eeebot.state.records import Ending, Guidance
 
 _DROPPED = "[Old output, dropped to make room.]"

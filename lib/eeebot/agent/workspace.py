@@ -10,15 +10,15 @@ from eeebot.agent import editing
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base.files import remove_tree
 from eeebot.base.text import clip, count, printable
-from eeebot.gate import surface
+from eeebot.gate.rules import surface
 from eeebot.git import folders
 from eeebot.git.repository import Repository
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import Settings
 
 ANSWER_CHARACTERS = 6000
-MOST_LISTED = 100
-MOST_MATCHES = 50
+MAX_LISTED = 100
+MAX_MATCHES = 50
 
 TOOLS = (
     Tool(
@@ -111,10 +111,10 @@ class Workspace:
             raise ToolError(f"{path} is not a folder. List `.` to see what there is.")
         prefix = "" if folder == self._root else self._name(folder) + "/"
         paths = [each for each in self._repository.files(self.tree()) if each.startswith(prefix)]
-        if len(paths) > MOST_LISTED:  # Then one level only.
+        if len(paths) > MAX_LISTED:  # Then one level only.
             cut = ("".join(each.removeprefix(prefix).partition("/")[:2]) for each in paths)
             paths = [prefix + each for each in dict.fromkeys(cut)]
-        return _first(paths, MOST_LISTED, "Use search to find a file.") or "(The folder is empty.)"
+        return _first(paths, MAX_LISTED, "Use search to find a file.") or "(The folder is empty.)"
 
     def search(self, pattern: str, path: str = ".") -> str:
         # In the sandbox, where a pattern that backtracks for ever can be stopped.
@@ -129,7 +129,7 @@ class Workspace:
         if result.stopped:
             raise ToolError(f"The search {result.stopped}. Use a simpler pattern.")
         lines = [re.sub(r"^\./", "", line)[:200] for line in printable(result.output).splitlines()]
-        return _first(lines, MOST_MATCHES, "Narrow the pattern or the path.") or "No match."
+        return _first(lines, MAX_MATCHES, "Narrow the pattern or the path.") or "No match."
 
     def write_file(self, path: str, content: str) -> str:
         file = self._inside(path)

@@ -86,7 +86,7 @@ def _start_afresh(database: sqlite3.Connection, release: int) -> None:
 
 def _release() -> int:
     """A number that changes with the harness, since another release may compute other values."""
-    folders = [HOME / "schemas", PACKAGE / "gate/syntax", *filter(Path.is_dir, PACKAGE.iterdir())]
+    folders = [HOME / "schemas", *filter(Path.is_dir, PACKAGE.iterdir())]
     files = (file for folder in folders for file in os.scandir(folder))
     sources = (file for file in files if file.name.endswith((".py", ".json")))
     return int(digest(sorted(source.stat().st_mtime_ns for source in sources))[:7], 16)

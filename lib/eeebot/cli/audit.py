@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections.abc import Iterable
 from itertools import islice
 
+from eeebot.audit import logbook
+from eeebot.audit import why as tracing
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line, printable
 from eeebot.cli import audit_text
-from eeebot.ops import logbook
-from eeebot.ops import why as tracing
 from eeebot.state.instance import open_instance
 
 DEFAULT_ENTRIES = 20
@@ -50,7 +50,7 @@ def why(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    from eeebot.ops import report as reporting  # It alone needs the demand and the feeds.
+    from eeebot.audit import report as reporting  # It alone needs the demand and the feeds.
 
     start = clock.start_of(arguments.since)
     with open_instance(arguments.folder) as instance:

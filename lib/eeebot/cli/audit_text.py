@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from eeebot.audit.logbook import Entry
+from eeebot.audit.why import Reason
 from eeebot.base import clock
 from eeebot.base.text import count, one_line
 from eeebot.gate.verdicts import headline
 from eeebot.llm import calls
-from eeebot.ops.logbook import Entry
-from eeebot.ops.why import Reason
 from eeebot.state.records import Demand, Verdict
 
 if TYPE_CHECKING:
-    from eeebot.ops.report import Report
+    from eeebot.audit.report import Report
 
 _MORE = "… and older ones; -n shows more."
-_MOST_CHANGES = 10
-_MOST_EVIDENCE_LINES = 8
+_MAX_CHANGES = 10
+_MAX_EVIDENCE_LINES = 8
 
 
 def log(entries: Sequence[Entry], has_more: bool) -> Iterator[str]:
@@ -73,10 +73,8 @@ def why(path: str, reasons: Sequence[Reason], has_more: bool) -> Iterator[str]:
         yield from _field("commit", reason["subject"])
         if demand := reason["demand"]:
             lines = demand["evidence"].strip("\n").splitlines()
-            if len(lines) > _MOST_EVIDENCE_LINES:
-                lines[_MOST_EVIDENCE_LINES - 1 :] = [
-                    f"… `eeebot show {reason['cycle']}` has it all"
-                ]
+            if len(lines) > _MAX_EVIDENCE_LINES:
+                lines[_MAX_EVIDENCE_LINES - 1 :] = [f"… `eeebot show {reason['cycle']}` has it all"]
             yield from _demand(demand, "\n".join(lines))
         elif reason["cycle"]:
             yield from _field("demand", "unknown: the commit names a cycle that has no record here")
@@ -107,14 +105,14 @@ def report(found: "Report") -> Iterator[str]:
     yield from _field("waiting", "\n".join(waiting) or "no decision")
     if changes := found["changes"][::-1]:
         yield "\nLanded"
-    for change in changes[:_MOST_CHANGES]:
+    for change in changes[:_MAX_CHANGES]:
         yield f"  {change['finished'][:10]}  {change['cycle']}  {change['title']}"
         if change["reverted_by"]:
             yield f"{'':14}reverted by {change['reverted_by']}"
         elif change["confirmed_by"]:
             yield f"{'':14}confirmed: {change['confirmed_by']}"
-    if len(changes) > _MOST_CHANGES:
-        yield f"  … and {len(changes) - _MOST_CHANGES} more; --json lists them all."
+    if len(changes) > _MAX_CHANGES:
+        yield f"  … and {len(changes) - _MAX_CHANGES} more; --json lists them all."
 
 
 def _field(label: str, *texts: str | None) -> Iterator[str]:

@@ -10,7 +10,7 @@ from eeebot.git import location
 from eeebot.state import idle
 
 # A pass ends with the cycle still open when main moves under it. Past this, the next run goes on.
-MOST_PASSES = 3
+MAX_PASSES = 3
 
 
 def run_chain(stages: Sequence[str]) -> None:
@@ -29,7 +29,7 @@ def _run_stages(root: Path, private: Path, stages: Sequence[str]) -> int:
 
     with locks.hold_cycle(private) as lock:
         status = make.run(root, stages[:1], lock)
-        for _ in range(MOST_PASSES):
+        for _ in range(MAX_PASSES):
             if status or not (cycle := flight.current(private)):
                 break
             status = make.run(root, stages[stages.index(cycle.next_stage()) :], lock)

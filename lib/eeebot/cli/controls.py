@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import printable
 from eeebot.cli import make
-from eeebot.ops import ask as asking
-from eeebot.ops import controls, decisions, promoting, reverts, sync
-from eeebot.settings.host import redact
+from eeebot.demand import ask as asking
+from eeebot.demand import controls
+from eeebot.landing import decisions, reverts, sync
+from eeebot.selfpatch import promoting
 from eeebot.settings.instance import Priority
 from eeebot.state.instance import Instance, open_instance
 

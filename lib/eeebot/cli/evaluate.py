@@ -6,16 +6,16 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from typing import get_args
 
+from eeebot.adopt.evaluate import Result, trials
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, printable
-from eeebot.ops.evaluate import Result, trials
 
-MOST_FAULTS = 1000
+MAX_FAULTS = 1000
 
 
 def run(arguments: Namespace) -> None:
-    if not 1 <= arguments.faults <= MOST_FAULTS:
-        raise EeebotError(f"--faults is {arguments.faults}", f"Give 1 to {MOST_FAULTS:,}.")
+    if not 1 <= arguments.faults <= MAX_FAULTS:
+        raise EeebotError(f"--faults is {arguments.faults}", f"Give 1 to {MAX_FAULTS:,}.")
     done = []
     with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
         for trial in trials(arguments.folder / arguments.target, arguments.faults, arguments.seed):

@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from eeebot.audit import fitness
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
 from eeebot.cli import make
 from eeebot.fitness import hypotheses, scorecard
-from eeebot.ops import fitness
 from eeebot.state.instance import open_instance
 
 

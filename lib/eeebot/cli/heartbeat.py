@@ -1,10 +1,10 @@
 """The job `heartbeat`. Unlike the others, it starts without opening the instance."""
 
+from eeebot.base.redaction import redact
 from eeebot.base.text import printable
 from eeebot.cli.reporting import instance_folder, reported
 from eeebot.git import location
 from eeebot.heartbeat.beat import run
-from eeebot.settings.host import redact
 
 
 def beat() -> None:

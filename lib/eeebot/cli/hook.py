@@ -5,13 +5,14 @@ import shlex
 import sys
 from pathlib import Path
 
+from eeebot.base import redaction
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import printable
 from eeebot.cli.reporting import reported
-from eeebot.gate import overrides
-from eeebot.gate.merges import Move, Objection
 from eeebot.gate.verdicts import explain, headline
 from eeebot.git.checkout import checkouts, staged_tree
+from eeebot.githooks import overrides
+from eeebot.githooks.merges import Move, Objection
 from eeebot.settings import host
 from eeebot.state.instance import Instance, open_instance
 from eeebot.state.records import Finding, Verdict
@@ -59,7 +60,7 @@ def _judged(move: Move, cycles: list[str]) -> Objection | None:
     try:
         return move.objection(cycles)
     except EeebotError as error:
-        finding = Finding(rule="host", problem=host.redact(error.cause), remedy=error.remedy)
+        finding = Finding(rule="host", problem=redaction.redact(error.cause), remedy=error.remedy)
         verdict = Verdict(result="red", base=move.base, tree=move.tree, findings=[finding])
         return Objection(cycles, verdict)
 

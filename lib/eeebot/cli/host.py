@@ -9,15 +9,15 @@ from pathlib import Path
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
+from eeebot.base.redaction import redact
 from eeebot.base.text import count, printable
-from eeebot.gate.hook_files import HookFiles
 from eeebot.git import location
+from eeebot.githooks.hook_files import HookFiles
 from eeebot.host import crontab as cron
 from eeebot.host import deploy as deploying
 from eeebot.host import env_file, systemd, users
 from eeebot.host import installation as installations
 from eeebot.host.doctor import examine
-from eeebot.settings.host import redact
 from eeebot.state.instance import open_instance
 
 _STATUS = {"ok": 0, "skipped": 0, "warning": 1, "failure": 2}

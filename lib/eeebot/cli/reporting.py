@@ -10,8 +10,8 @@ from pathlib import Path
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.locks import LockBusyError
+from eeebot.base.redaction import redact
 from eeebot.base.text import printable
-from eeebot.settings.host import redact
 
 PERSON_MUST_ACT = 2
 

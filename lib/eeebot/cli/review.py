@@ -5,8 +5,8 @@ import shlex
 from argparse import Namespace
 
 from eeebot.base.errors import EeebotError
-from eeebot.ops import reviews
-from eeebot.ops.pull_request import pull_request
+from eeebot.landing import reviews
+from eeebot.landing.pull_request import pull_request
 from eeebot.state.history import History
 from eeebot.state.instance import Instance, open_instance
 from eeebot.state.records import Cycle

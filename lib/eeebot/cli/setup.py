@@ -5,12 +5,12 @@ import shlex
 import sys
 from argparse import Namespace
 
+from eeebot.adopt import init as initialising
+from eeebot.audit import validate as validating
 from eeebot.base.text import count, printable
 from eeebot.cli.reporting import PERSON_MUST_ACT
-from eeebot.gate.hook_files import NAMES, HookFiles
 from eeebot.git import location
-from eeebot.ops import init as initialising
-from eeebot.ops import validate as validating
+from eeebot.githooks.hook_files import NAMES, HookFiles
 from eeebot.settings import host
 from eeebot.settings.instance import SETTINGS_FILE
 from eeebot.state.store import BRANCH, FOLDER

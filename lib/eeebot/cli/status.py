@@ -4,14 +4,14 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 
+from eeebot.audit.status import QueueEntry, Status, status_of
 from eeebot.base import clock
 from eeebot.base.text import printable
 from eeebot.cli import fitness
 from eeebot.fitness import scorecard
-from eeebot.ops.status import QueueEntry, Status, status_of
 from eeebot.state.instance import open_instance
 
-_MOST_SHOWN = 15
+_MAX_SHOWN = 15
 
 
 def show(arguments: Namespace) -> None:
@@ -38,10 +38,10 @@ def _lines(status: Status) -> Iterator[str]:
     yield from (f"note      {note}" for note in status["notes"])
     waiting = [entry for entry in status["demand"] if entry["status"] != "done"]
     yield "\ndemand" if waiting else '\nNo demand. Give it work with `eeebot ask "…"`.'
-    for entry in waiting[:_MOST_SHOWN]:
+    for entry in waiting[:_MAX_SHOWN]:
         yield from _entry(entry)
-    if len(waiting) > _MOST_SHOWN:
-        yield f"  … and {len(waiting) - _MOST_SHOWN} more; --json lists them all."
+    if len(waiting) > _MAX_SHOWN:
+        yield f"  … and {len(waiting) - _MAX_SHOWN} more; --json lists them all."
 
 
 def _loop(status: Status) -> str:

@@ -7,16 +7,15 @@ from pathlib import PurePosixPath
 from eeebot.base import clock
 from eeebot.base.text import digest, keywords
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.demand import standings
-from eeebot.gate.paths import belongs_to_tests
-from eeebot.state import briefs, cycles
-from eeebot.state.file_index import FileIndex
+from eeebot.runners.file_index import FileIndex
+from eeebot.runners.table import belongs_to_tests
+from eeebot.state import briefs, cycles, standings
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Dedup, Demand, Proposal
 
 FAILURE_WINDOW = timedelta(hours=24)
-MOST_RECENT_FAILURES = 2
+MAX_RECENT_FAILURES = 2
 _FAILED_WORK = ("blocked", "no_change")  # Not `duplicate`, or one rejection would cause the next.
 _REASONS = {
     "replay": "the same work landed in {}",
@@ -58,7 +57,7 @@ def repetition(
         return Dedup(result="replay", tag=tag, match=landed[-1]["id"])
     start = clock.stamp(now - FAILURE_WINDOW)
     failed = [each for each in same if each["outcome"] in _FAILED_WORK and each["finished"] > start]
-    if len(failed) >= MOST_RECENT_FAILURES:
+    if len(failed) >= MAX_RECENT_FAILURES:
         return Dedup(result="recent_failures", tag=tag, match=failed[-1]["id"])
     return Dedup(result="new", tag=tag)
 

@@ -5,12 +5,14 @@ from contextlib import suppress
 
 from eeebot.base import clock
 from eeebot.base.text import count
-from eeebot.demand import queue, regressions
+from eeebot.checks import bisection
+from eeebot.demand import queue
 from eeebot.git import branches
+from eeebot.landing import decisions, landings, reverts, reviews, sync
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
-from eeebot.ops import decisions, harness, landings, reverts, reviews, sync
 from eeebot.sandbox.scratch import Sandbox
+from eeebot.selfpatch import harness
 from eeebot.settings import host
 from eeebot.settings.instance import model_for
 from eeebot.state import flight, idle
@@ -52,7 +54,7 @@ def _next_cycle(instance: Instance, obstacle: str | None, seen: idle.Inputs) -> 
         return f"waiting: the gateway was down. The next try is after {clock.readable(until)}."
     if calls.spent_today(instance.private) >= (limit := settings["budget"]["tokens_per_day"]):
         return f"waiting: today's budget of {count(limit, 'token')} is spent, until 00:00 UTC."
-    _open(instance, regressions.traced(instance, presented), started, tip)
+    _open(instance, bisection.traced(instance, presented), started, tip)
     first = presented[0]
     others = f", and {len(presented) - 1} more" if len(presented) > 1 else ""
     return f"{first['kind']}: {first['title']}{others}"

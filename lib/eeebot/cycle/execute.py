@@ -8,18 +8,18 @@ from eeebot.agent.session import Session
 from eeebot.agent.workspace import Workspace
 from eeebot.base import locks
 from eeebot.base.progress import Progress
+from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.gate import hooks
 from eeebot.gate.judge import judge, leak_in
-from eeebot.gate.suite import prepare
 from eeebot.gate.verdicts import headline, request_for
 from eeebot.git import messages
+from eeebot.githooks import hooks
 from eeebot.llm.failures import OutageError, RefusedError, WrongSettingError
 from eeebot.llm.gateway import Model
-from eeebot.ops import harness
+from eeebot.runners.python.pytest_run import prepare
 from eeebot.sandbox.scratch import Sandbox
-from eeebot.settings.host import redact
+from eeebot.selfpatch import harness
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Execution

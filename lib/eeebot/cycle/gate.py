@@ -2,9 +2,9 @@
 
 from eeebot.base.progress import Progress
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.gate import hooks
 from eeebot.gate.verdicts import headline, request_for
-from eeebot.ops import harness
+from eeebot.githooks import hooks
+from eeebot.selfpatch import harness
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle

@@ -8,7 +8,8 @@ from eeebot.base import clock, locks
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.verdicts import headline
 from eeebot.git import branches, messages
-from eeebot.ops import landings, promoting, reviews, sync
+from eeebot.landing import landings, reviews, sync
+from eeebot.selfpatch import promoting
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance

@@ -5,16 +5,16 @@ from functools import partial
 from eeebot.agent import transcripts
 from eeebot.base import clock
 from eeebot.base.text import count
-from eeebot.demand import local_ci, queue, standings
-from eeebot.fitness import artifacts, effects, scorecard
+from eeebot.checks import failing_tests
+from eeebot.demand import queue
+from eeebot.fitness import artifacts, effects, scorecard, stocktake
 from eeebot.gate.verdicts import headline
 from eeebot.git import messages
-from eeebot.jobs import stocktake
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.llm.replies import calls_in
-from eeebot.ops import promoting
-from eeebot.state import cycles
+from eeebot.selfpatch import promoting
+from eeebot.state import cycles, standings
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
@@ -77,7 +77,7 @@ def _tell_the_host(instance: Instance, cycle: Cycle) -> None:
         backoff.end()
     if cycle["outcome"] == "integrated":
         checked = cycle["demand"].get("check", {}).get("tests", [])
-        local_ci.strike(instance, [*checked, *cycle["gate"].get("fixed", [])])
+        failing_tests.strike(instance, [*checked, *cycle["gate"].get("fixed", [])])
 
 
 def _record(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import write_atomic
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
-from eeebot.settings.host import redact
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance

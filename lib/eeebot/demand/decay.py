@@ -7,8 +7,8 @@ from datetime import timedelta
 from eeebot.base import clock
 from eeebot.base.text import digest, one_line
 from eeebot.demand import priorities
-from eeebot.fitness import artifacts, feeds
-from eeebot.state import briefs, cycles
+from eeebot.fitness import artifacts
+from eeebot.state import briefs, cycles, feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand
 

@@ -1,7 +1,7 @@
 """Demand from the tests: each test function that fails on main is one defect."""
 
 from eeebot.base.text import count, digest
-from eeebot.demand import local_ci
+from eeebot.checks import failing_tests
 from eeebot.state.instance import Instance
 from eeebot.state.records import Defect, Demand
 
@@ -14,7 +14,7 @@ _WORDS = {
 
 
 def gather(instance: Instance) -> list[Demand]:
-    feed = local_ci.latest(instance)
+    feed = failing_tests.latest(instance)
     return [as_demand(defect) for defect in feed["defects"]] if feed else []
 
 
@@ -24,7 +24,7 @@ def as_demand(defect: Defect) -> Demand:
         id=f"defect-{digest(defect['test'])}",
         kind="defect",
         title=f"{defect['test']} {_WORDS[defect['status']]}{cases}",
-        source=local_ci.FEED,
+        source=failing_tests.FEED,
         evidence=defect["evidence"],
         fingerprint=defect["fingerprint"],
         check={"tests": [defect["test"]]},

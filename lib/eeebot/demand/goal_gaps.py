@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 
 from eeebot.base import clock
 from eeebot.base.text import digest
-from eeebot.fitness import artifacts, feeds, measures, scorecard, targets
-from eeebot.gate import surface
-from eeebot.gate.paths import belongs_to_tests
-from eeebot.state import briefs
+from eeebot.fitness import artifacts, measures, scorecard, targets
+from eeebot.gate.rules import surface
+from eeebot.runners.table import belongs_to_tests
+from eeebot.state import briefs, feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand, Scorecard
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 Culprits = Iterator[tuple[str, str]]  # Paths, each with what is wrong there.
 
 
@@ -35,7 +35,7 @@ def as_demand(instance: Instance, miss: targets.Miss) -> Demand | None:
         (path, what)
         for path, what in sorted(find(instance))
         if instance.repository.entry(tip, path) and not surface.objection(path, allowed)
-    ][:MOST_NAMED]
+    ][:MAX_NAMED]
     if not named:
         return None
     paths = [path for path, _ in named]

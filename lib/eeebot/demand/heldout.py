@@ -1,7 +1,8 @@
 """Demand from the held-out checkers: each that has failed twice running is one defect."""
 
 from eeebot.base.text import digest, one_line
-from eeebot.fitness import feeds, heldout
+from eeebot.checks import heldout
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 

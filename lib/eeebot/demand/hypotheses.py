@@ -2,11 +2,10 @@
 
 from eeebot.base import clock
 from eeebot.base.text import digest
-from eeebot.demand import standings
 from eeebot.fitness import hypotheses
 from eeebot.fitness.hypotheses import Hypothesis
 from eeebot.fitness.metrics import METRICS
-from eeebot.state import flight
+from eeebot.state import flight, standings
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 

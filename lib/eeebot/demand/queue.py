@@ -4,26 +4,25 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from eeebot.base import clock
+from eeebot.checks import failing_tests
+from eeebot.checks.heldout import refresh as run_checkers
+from eeebot.checks.validators import recheck as run_validators
 from eeebot.demand import (
     decay,
     defects,
     goal_gaps,
     heldout,
     hypotheses,
-    local_ci,
     priorities,
     skills,
-    standings,
     validators,
 )
-from eeebot.fitness import feeds, tech_tree
-from eeebot.fitness.heldout import refresh as run_checkers
-from eeebot.fitness.validators import recheck as run_validators
-from eeebot.state import flight
+from eeebot.fitness import tech_tree
+from eeebot.state import feeds, flight, standings
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand, Kind, Standing
 
-MOST_PRESENTED = 10
+MAX_PRESENTED = 10
 
 
 class Source(NamedTuple):
@@ -36,7 +35,7 @@ class Source(NamedTuple):
 SOURCES: dict[Kind, list[Source]] = {
     "priority": [Source(priorities.gather)],
     "defect": [
-        Source(defects.gather, local_ci.recheck, "quality.failing_tests"),
+        Source(defects.gather, failing_tests.recheck, "quality.failing_tests"),
         Source(heldout.gather, run_checkers, "heldout.pass_rate"),
         Source(validators.gather, run_validators),
         Source(skills.gather),
@@ -62,14 +61,14 @@ def to_present(instance: Instance) -> list[Demand]:
         for refresh in filter(None, (source.refresh for source in sources)):
             refresh(instance)
         if awake := [i.demand for i in _items(instance, sources) if i.standing["status"] == "open"]:
-            return awake[:MOST_PRESENTED]
+            return awake[:MAX_PRESENTED]
     return []
 
 
 def _items(instance: Instance, sources: list[Source]) -> list[Item]:
     recorded, now = standings.read(instance.store.snapshot()), clock.now()
     parked = {each.cycle()["demand"]["id"] for each in flight.parked(instance.private)}
-    is_full = standings.how_many_wait(recorded) >= standings.MOST_WAITING
+    is_full = standings.how_many_wait(recorded) >= standings.MAX_WAITING
     items = []
     for demand in _in_order(instance, sources):
         standing = standings.current(demand, recorded.get(demand["id"]), now)

@@ -1,7 +1,7 @@
 """Demand from `skill-evals`: a skill that does harm is a defect, until it is changed."""
 
+from eeebot.base.paths import is_within
 from eeebot.base.text import digest
-from eeebot.gate.paths import is_within
 from eeebot.settings import skills
 from eeebot.state import skill_results
 from eeebot.state.instance import Instance

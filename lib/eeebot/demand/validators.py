@@ -1,6 +1,7 @@
 """Demand from the validators: the findings of each are one defect."""
 
-from eeebot.fitness import feeds, validators
+from eeebot.checks import validators
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 

@@ -6,11 +6,13 @@ from functools import partial
 from typing import NamedTuple, NotRequired, TypedDict
 
 from eeebot.base import clock
+from eeebot.base.paths import is_within
 from eeebot.base.text import digest
-from eeebot.fitness import feeds, mentions
-from eeebot.gate.paths import belongs_to_tests, is_within
+from eeebot.fitness import mentions
 from eeebot.git.repository import Entry, Repository
+from eeebot.runners.table import belongs_to_tests
 from eeebot.settings.instance import PRIORITIES_FILE
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Probe
 

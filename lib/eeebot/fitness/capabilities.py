@@ -5,9 +5,9 @@ from typing import TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, one_line
-from eeebot.fitness import feeds
 from eeebot.sandbox.scratch import Sandbox
 from eeebot.sandbox.usage import memory_cap
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Probe
 

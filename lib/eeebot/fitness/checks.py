@@ -5,15 +5,16 @@ from typing import NotRequired, TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
-from eeebot.fitness import artifacts, effects, feeds
-from eeebot.gate.compiling import errors_in
-from eeebot.gate.paths import belongs_to_tests
+from eeebot.fitness import artifacts, effects
+from eeebot.runners.python.compiling import errors_in
+from eeebot.runners.table import belongs_to_tests
 from eeebot.sandbox.scratch import Sandbox
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Probe
 
 NAME = "checks"
-MOST_RERUN = 20
+MAX_RERUN = 20
 
 
 class ChecksFeed(TypedDict):
@@ -74,7 +75,7 @@ def _lapsed(
     mending = [c for c in history if "merge" in c and "mended_check" in c.get("effect", {})]
     failing = {
         cycle["id"]: not effects.succeeds(instance, cycle["demand"]["check"]["command"], tip)
-        for cycle in mending[-MOST_RERUN:]
+        for cycle in mending[-MAX_RERUN:]
         if cycle["merge"] != tip
     }
     return sorted({*earlier, *failing} - {name for name, fails in failing.items() if not fails})

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from eeebot.fitness import feeds
+from eeebot.state import feeds
 from eeebot.state.records import Cycle
 from eeebot.state.store import Snapshot
 

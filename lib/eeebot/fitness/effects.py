@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-from eeebot.fitness import validators
-from eeebot.fitness.authorship import loop_wrote_file, loop_wrote_test
+from eeebot.checks import validators
+from eeebot.checks.authorship import loop_wrote_file, loop_wrote_test
 from eeebot.fitness.mentions import names_in, names_of
-from eeebot.gate.suite import prepare
+from eeebot.runners.python.pytest_run import prepare
 from eeebot.sandbox.scratch import Sandbox
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand, Effect
 
-MOST_TESTS = 5
+MAX_TESTS = 5
 
 
 def of(
@@ -30,7 +30,7 @@ def of(
     if made := [path for path, change in changes.items() if not change.old]:
         effect["made"] = made
     tests = (t for t in gate.get("fixed", []) if not loop_wrote_test(repository, gate["base"], t))
-    if mended := list(islice(tests, MOST_TESTS)):
+    if mended := list(islice(tests, MAX_TESTS)):
         effect["mended_tests"] = mended
     command = cycle["demand"].get("check", {}).get("command")
     is_independent = command and _is_independent(instance, cycle["demand"], gate["base"])

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from eeebot.base import clock
-from eeebot.fitness import confirmation, feeds
+from eeebot.checks.heldout import HeldoutFeed
+from eeebot.checks.validators import ValidatorsFeed
+from eeebot.fitness import confirmation
 from eeebot.fitness.checks import ChecksFeed
-from eeebot.fitness.heldout import HeldoutFeed
-from eeebot.fitness.validators import ValidatorsFeed
-from eeebot.state import runs
+from eeebot.state import feeds, runs
 from eeebot.state.briefs import Brief
 from eeebot.state.records import LocalCiFeed
 from eeebot.state.store import Snapshot

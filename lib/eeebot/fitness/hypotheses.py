@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import clip, digest, keywords, one_line
 from eeebot.fitness import facts
 from eeebot.fitness.metrics import LEVERS, METRICS, gain, value_of
-from eeebot.settings.host import redact
 from eeebot.state import briefs
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
@@ -20,10 +20,10 @@ from eeebot.state.store import Edit, Snapshot
 STALE_AFTER = timedelta(days=14)
 TRIAL = timedelta(days=3)
 KEPT = timedelta(days=60)
-MOST_OPEN = 20
-MOST_SOURCES = 10
+MAX_OPEN = 20
+MAX_SOURCES = 10
 # A rate moves by chance. It needs this many cycles, and this much gain, to support anything.
-FEWEST_CYCLES = 3
+MIN_CYCLES = 3
 LEAST_GAIN = 0.05
 
 Status = Literal["open", "running", "supported", "refuted", "inconclusive", "stale"]
@@ -69,15 +69,15 @@ def add(instance: Instance, edit: Edit, idea: Idea) -> Hypothesis:
         raise EeebotError(
             f"{one_line(idea.lever, 60)!r} is no lever", f"Use one of: {', '.join(LEVERS)}."
         )
-    if not 0 < len(idea.provenance) <= MOST_SOURCES:
-        raise EeebotError(f"a hypothesis needs 1 to {MOST_SOURCES} sources", "Name the best.")
+    if not 0 < len(idea.provenance) <= MAX_SOURCES:
+        raise EeebotError(f"a hypothesis needs 1 to {MAX_SOURCES} sources", "Name the best.")
     sources = [_resolved(instance, edit, source) for source in idea.provenance]
     name = f"hypothesis-{digest(keywords(title), idea.lever)}"
     known, now = read(edit.result()).values(), clock.now()
     if twin := next((each for each in known if each["id"] == name), None):
         raise EeebotError(f"{name} says that already, and is {twin['status']}", "Try another.")
-    if sum(is_open(each, now) for each in known) >= MOST_OPEN:
-        raise EeebotError(f"{MOST_OPEN} hypotheses are open already", "Let some end first.")
+    if sum(is_open(each, now) for each in known) >= MAX_OPEN:
+        raise EeebotError(f"{MAX_OPEN} hypotheses are open already", "Let some end first.")
     hypothesis = Hypothesis(
         id=name,
         status="open",
@@ -108,8 +108,8 @@ def verdict(
     is_rate = METRICS[lever].kind == "rate"
     gained = gain(baseline, result, METRICS[lever].better)
     move = f"{lever} went from {baseline:,} to {result:,}"
-    if is_rate and cycles < FEWEST_CYCLES:
-        return "inconclusive", f"{move}, but in fewer than {FEWEST_CYCLES} cycles"
+    if is_rate and cycles < MIN_CYCLES:
+        return "inconclusive", f"{move}, but in fewer than {MIN_CYCLES} cycles"
     if is_rate and 0 < gained < LEAST_GAIN:
         return "inconclusive", f"{move}, which may be chance"
     return "supported" if gained > 0 else "refuted", move

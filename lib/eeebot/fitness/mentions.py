@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import TypedDict
 
 _DOTTED = re.compile(r"[\w-]+(?:\.[\w-]+)+|(?<=-m )\w+")
-_MOST_BYTES = 1_000_000
+_MAX_BYTES = 1_000_000
 
 
 class Mentions(TypedDict):
@@ -29,7 +29,7 @@ def names_in(text: str) -> set[str]:
 
 
 def of(path: str, content: bytes) -> Mentions:
-    text = "" if b"\0" in content else content[:_MOST_BYTES].decode(errors="replace")
+    text = "" if b"\0" in content else content[:_MAX_BYTES].decode(errors="replace")
     try:
         nodes = list(ast.walk(ast.parse(content))) if path.endswith(".py") else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):

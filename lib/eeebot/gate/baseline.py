@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from eeebot.base.files import read_json, write_json
 from eeebot.base.text import digest
-from eeebot.gate.flakiness import Run
-from eeebot.gate.report import Report, TestResult
+from eeebot.checks.suite import Run
+from eeebot.runners.report import Report, TestResult
 
 KEPT_SECONDS = 3600
 

@@ -4,37 +4,29 @@ import platform
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from eeebot.base.redaction import redact
 from eeebot.base.text import clip, one_line
-from eeebot.gate import (
-    compiling,
-    hardcoding,
-    secrets,
-    shadows,
-    skill_files,
-    surface,
-    tricks,
-    verdicts,
-    weakening,
-)
-from eeebot.gate.case import Case
-from eeebot.gate.report import function_of
-from eeebot.gate.suite import prepare
-from eeebot.gate.trial import Trial
+from eeebot.gate import verdicts
+from eeebot.gate.candidate import Candidate
+from eeebot.gate.rules import secrets, skill_files, surface
+from eeebot.gate.test_comparison import TestComparison
 from eeebot.gate.verdicts import Request
 from eeebot.git.repository import Repository
-from eeebot.settings.host import redact
+from eeebot.runners.python import compiling, hardcoding, shadows, tricks, weakening
+from eeebot.runners.python.pytest_run import prepare
+from eeebot.runners.report import function_of
 from eeebot.state.instance import Instance
 from eeebot.state.records import Finding, Verdict
 
-MOST_FINDINGS = 5
-MOST_LISTED_TESTS = 50
+MAX_FINDINGS = 5
+MAX_LISTED_TESTS = 50
 
 
 def judge(instance: Instance, request: Request) -> Verdict:
     """The verdict on a tree. It is kept, so that asking again cannot turn red into green."""
     if verdict := verdicts.kept(instance.private, request):
         return verdict
-    case = Case(instance, request)
+    case = Candidate(instance, request)
     case.sandbox.require()
     verdict = Verdict(result="green", base=request["base"], tree=request["tree"])
     for rule in _rules(case, verdict):
@@ -54,11 +46,11 @@ def leak_in(repository: Repository, base: str, tree: str) -> Verdict | None:
 
 
 def _red(base: str, tree: str, findings: Iterable[Finding]) -> Verdict:
-    kept = list(map(_fit_to_keep, islice(findings, MOST_FINDINGS)))
+    kept = list(map(_fit_to_keep, islice(findings, MAX_FINDINGS)))
     return Verdict(result="red", base=base, tree=tree, findings=kept)
 
 
-def _rules(case: Case, verdict: Verdict) -> Iterator[Iterable[Finding]]:
+def _rules(case: Candidate, verdict: Verdict) -> Iterator[Iterable[Finding]]:
     """Each is made only once those before it have found nothing."""
     repository, written = case.repository, case.written
     if case.request["by_loop"]:
@@ -76,13 +68,13 @@ def _rules(case: Case, verdict: Verdict) -> Iterator[Iterable[Finding]]:
     yield compiling.check(case.sandbox, written, case.settings["gate"]["timeout_seconds"])
     if case.request["by_loop"]:
         yield _unread(case)
-    trial = Trial(case)
+    trial = TestComparison(case)
     yield trial.check()
     yield _check_command(case)
     _note_results(trial, verdict)
 
 
-def _weakened_tests(case: Case) -> Iterator[Finding]:
+def _weakened_tests(case: Candidate) -> Iterator[Finding]:
     yield from case.weakening.check(may_go=case.decay.owns)
     old = [
         path for path, change in case.changes.items() if change.old and not case.may_change(path)
@@ -105,7 +97,7 @@ def _readable(rule: Iterator[Finding]) -> Iterator[Finding]:
         yield Finding(rule="size", problem=problem, remedy="Break its longest expressions up.")
 
 
-def _unread(case: Case) -> Iterator[Finding]:
+def _unread(case: Candidate) -> Iterator[Finding]:
     """The rules that read Python pass by what they cannot parse, and yet it may compile."""
     for path in case.written:
         is_unread = path.endswith(".py") and case.after.syntax(path) is None
@@ -118,7 +110,7 @@ def _unread(case: Case) -> Iterator[Finding]:
             )
 
 
-def _check_command(case: Case) -> Iterator[Finding]:
+def _check_command(case: Candidate) -> Iterator[Finding]:
     if not (command := case.request["check"].get("command")):
         return
     gate = case.settings["gate"]
@@ -133,7 +125,7 @@ def _check_command(case: Case) -> Iterator[Finding]:
         )
 
 
-def _note_results(trial: Trial, verdict: Verdict) -> None:
+def _note_results(trial: TestComparison, verdict: Verdict) -> None:
     passed, flaky = trial.report.passes(), set(map(function_of, trial.flaky))
     failed_before = trial.base.failures().keys() - trial.flaky
     collect_again = {name for name in failed_before if "::" not in name} - trial.report.tests.keys()
@@ -150,14 +142,14 @@ def _note_results(trial: Trial, verdict: Verdict) -> None:
 
 
 def _listed(names: set[str]) -> list[str]:
-    return [one_line(redact(name), 1000) for name in sorted(names)[:MOST_LISTED_TESTS]]
+    return [one_line(redact(name), 1000) for name in sorted(names)[:MAX_LISTED_TESTS]]
 
 
 def _first_of(rule: Iterable[Finding]) -> list[Finding]:
     found: dict[str, Finding] = {}
     for finding in rule:
         found.setdefault(finding["problem"], finding)
-        if len(found) == MOST_FINDINGS:
+        if len(found) == MAX_FINDINGS:
             break
     return list(found.values())
 

@@ -6,11 +6,11 @@ _PIECE = re.compile(rb"[^\n\0]*[\n\0]|[^\n\0]+")  # In a tree, a zero byte ends 
 _SHORTEST_COPY = 8
 _LONGEST_COPY = 0xFFFF
 _LONGEST_INSERT = 0x7F
-_MOST_PIECES = 50_000  # Each takes memory, and in a binary file every byte may be one.
+_MAX_PIECES = 50_000  # Each takes memory, and in a binary file every byte may be one.
 
 
 def suits(content: bytes) -> bool:
-    return bool(content) and content.count(b"\n") + content.count(b"\0") <= _MOST_PIECES
+    return bool(content) and content.count(b"\n") + content.count(b"\0") <= _MAX_PIECES
 
 
 def delta(base: bytes, target: bytes) -> bytes:

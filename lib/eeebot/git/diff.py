@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from eeebot.git.repository import Change, Entry, Repository
 
 # Comparing lines can take quadratic time.
-MOST_BYTES = 200_000
+MAX_BYTES = 200_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -29,7 +29,7 @@ def _lines(repository: Repository, path: str, change: Change) -> Iterator[str]:
         return
     if any(b"\0" in side for side in sides):
         yield f"Binary files {names[0]} and {names[1]} differ\n"
-    elif max(map(len, sides)) > MOST_BYTES:
+    elif max(map(len, sides)) > MAX_BYTES:
         yield f"Files {names[0]} and {names[1]} differ, and are too large to compare here\n"
     else:
         before, after = (_LINE.findall(side.decode(errors="replace")) for side in sides)

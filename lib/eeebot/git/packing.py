@@ -24,8 +24,8 @@ from eeebot.base.files import make_folder, read_json, rename, write_atomic, writ
 from eeebot.git.deltas import delta, suits
 from eeebot.git.repository import Repository
 
-FEWEST_LOOSE = 200
-MOST_LOOSE = 20_000
+MIN_LOOSE = 200
+MAX_LOOSE = 20_000
 # The last pack is written again with the new objects until it is this large, so packs stay few.
 FULL_PACK_BYTES = 4 * 2**20
 _LARGEST_BYTES = 2**20  # An object is held in memory whole, and a large one gains nothing.
@@ -39,9 +39,9 @@ def pack_loose(repository: Repository) -> int:
     """How many objects were packed. One caller at a time, beside any readers and writers."""
     objects = repository.git_dir / "objects"
     loose = dict(_loose(objects))
-    if len(loose) < FEWEST_LOOSE:
+    if len(loose) < MIN_LOOSE:
         return 0
-    names = list(loose)[:MOST_LOOSE]
+    names = list(loose)[:MAX_LOOSE]
     note = repository.private / "last-pack.json"
     last = _to_extend(objects / "pack", read_json(note))
     pack = _write(repository, last, {name: loose[name] for name in names})

@@ -12,7 +12,7 @@ from eeebot.git.ancestry import apart
 from eeebot.git.repository import SUBMODULE, Repository, store_object
 
 # As in Git, so that a month of small fetches does not leave thousands of packs to search.
-MOST_KEPT_LOOSE = 100
+MAX_KEPT_LOOSE = 100
 
 
 def lacking(repository: Repository, commit: str, known: Iterable[str | None]) -> list[str]:
@@ -34,7 +34,7 @@ def keep(repository: Repository, pack: IO[bytes]) -> None:
     pack.seek(0)
     objects = int.from_bytes(pack.read(12)[8:])
     pack.seek(0)
-    if objects > MOST_KEPT_LOOSE:
+    if objects > MAX_KEPT_LOOSE:
         with locks.hold(repository.private, "state"):
             for left in Path(store.pack_dir).glob("pack-*.idx.lock"):
                 left.unlink()  # By a killed run: Git itself never makes one.

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git import location
-from eeebot.heartbeat import channels, news, results
+from eeebot.heartbeat import news, results
 from eeebot.heartbeat.collector import Collector, Reading, collect, unavailable, why_failed
 from eeebot.heartbeat.news import Change, Problems
 from eeebot.heartbeat.results import Report, Result
-from eeebot.settings.host import redact
+from eeebot.host import channels
 
 if TYPE_CHECKING:
     from eeebot.settings.instance import Settings
@@ -35,7 +36,7 @@ BUILT_IN = {
     "decisions": "of_loop",
 }
 _BUILT_IN_SECONDS = 180  # Eight of them share one slow core, perhaps with a test run.
-_MOST_UNSENT = 100
+_MAX_UNSENT = 100
 _STATES = {
     "present": "ok",
     "absent": "absent",
@@ -61,7 +62,7 @@ def run(root: Path) -> Iterator[str]:
     problems = news.standing(before["problems"], found)
     changes = news.changes(before["problems"], problems, now)
     outlets = channels.configured()
-    unsent = {name: [*before["unsent"].get(name, []), *changes][-_MOST_UNSENT:] for name in outlets}
+    unsent = {name: [*before["unsent"].get(name, []), *changes][-_MAX_UNSENT:] for name in outlets}
     # Saved before sending, so that a kill can repeat a message but never lose one.
     results.write(private, "announced", Memory(problems=problems, unsent=unsent))
 

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.heartbeat import results
 from eeebot.heartbeat.results import Known, Result
-from eeebot.settings.host import redact
 from eeebot.state.records import Probe
 
 _SECONDS_TO_TIDY_UP = 5

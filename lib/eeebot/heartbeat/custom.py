@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from eeebot.base import redaction
+from eeebot.base.paths import is_within
 from eeebot.base.text import count, one_line
-from eeebot.gate.paths import is_within
 from eeebot.git import location
 from eeebot.heartbeat.collector import Reading, unavailable
 from eeebot.sandbox.process import Result, run_capped
 from eeebot.sandbox.scratch import Sandbox
-from eeebot.settings import host
 from eeebot.settings.instance import CollectorSettings, Settings
 from eeebot.state.instance import open_instance
 
@@ -40,9 +40,9 @@ def read(root: Path, own: CollectorSettings, settings: Settings) -> Reading:
             done = _on_host(own)
         output = done.output
         if done.status != 0:
-            said = f": {_last_lines(host.redact(output))}" if output.strip() else ""
+            said = f": {_last_lines(redaction.redact(output))}" if output.strip() else ""
             return unavailable(f"{where}its command {done.ending}{said}")
-    output = host.redact(output)
+    output = redaction.redact(output)
     reading = Reading(where + (_last_lines(output) or "no output"), _alerts(own, output))
     if "prompt" not in own:
         return reading

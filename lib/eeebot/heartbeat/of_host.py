@@ -1,15 +1,12 @@
 """The collectors that need no repository, and so still work when it cannot be opened."""
 
-import time
-from datetime import timedelta
 from pathlib import Path
 
-from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.git import location
 from eeebot.heartbeat import results
 from eeebot.heartbeat.collector import Reading
-from eeebot.host import exits, gauges, schedule
+from eeebot.host import exits, gauges
 from eeebot.llm import transport
 from eeebot.settings import host
 
@@ -21,20 +18,8 @@ _GATEWAY_SECONDS = 15
 
 
 def timers(root: Path) -> Reading:
-    private, now = location.private_folder(root), clock.now()
-    ended = [(job, e) for job in schedule.jobs() if (e := exits.last(private, job.name))]
-    if not ended:
-        return Reading("no job has run on a timer here", probe="absent")
-    problems = {}
-    for job, last in ended:
-        if exits.is_overdue(job, last, now, _awake()):
-            when = clock.readable(last.at)
-            problems[f"{job.name} overdue"] = f"{job.name} has not run since {when} ({job.cadence})"
-        if last.failures and job.name != "cycle":  # The cycle has a collector of its own.
-            problems[job.name] = last.trouble(job.name)
-    if exits.has_begun(private, "cycle") or not exits.last(private, "heartbeat"):
-        return Reading(f"{count(len(ended), 'job')} on timers", problems)
-    return Reading("no cycles", problems | {"cycle overdue": "no timer has ever started a cycle"})
+    summary, problems = exits.overview(location.private_folder(root))
+    return Reading(summary, problems or {}, "absent" if problems is None else "present")
 
 
 def gateway(root: Path) -> Reading:
@@ -79,8 +64,3 @@ def memory(root: Path) -> Reading:
 def _margin(root: Path, collector: str, problem: str) -> float:
     earlier = results.of(location.private_folder(root), collector)
     return _CLEAR if earlier and problem in earlier["problems"] else 1
-
-
-def _awake() -> timedelta:
-    """On Linux this clock starts at boot, and stops while the host sleeps."""
-    return timedelta(seconds=time.monotonic())

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from eeebot.base import clock
 from eeebot.base.text import count
-from eeebot.demand import standings
-from eeebot.fitness import feeds as feeding
 from eeebot.heartbeat.collector import Reading
 from eeebot.host import exits
 from eeebot.llm import calls
-from eeebot.state import briefs, cycles, flight
+from eeebot.state import briefs, cycles, flight, standings
+from eeebot.state import feeds as feeding
 from eeebot.state.instance import open_instance
 from eeebot.state.records import Cycle
 

@@ -17,10 +17,9 @@ from eeebot.agent.toolbox import Parameter, Tool
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.base.text import count, one_line
-from eeebot.gate.hook_files import HookFiles
 from eeebot.git import location
-from eeebot.heartbeat import channels, of_host
-from eeebot.host import env_file, exits, gauges, systemd, users
+from eeebot.githooks.hook_files import HookFiles
+from eeebot.host import channels, env_file, exits, gauges, systemd, users
 from eeebot.host.installation import ROOT, Installation
 from eeebot.llm import calls, failures
 from eeebot.llm.gateway import Model
@@ -98,7 +97,7 @@ def _environment(installation: Installation | None) -> Iterator[Note]:
     else:
         env_file.apply(file)
         yield Note("ok", str(file))
-    source = "".join(each.read_text(encoding="utf-8") for each in PACKAGE.glob("*/*.py"))
+    source = "".join(each.read_text(encoding="utf-8") for each in PACKAGE.rglob("*.py"))
     known = set(re.findall(r"EEEBOT_\w+", source))
     for name in sorted(name for name in os.environ.keys() - known if re.match("E+BOT", name)):
         close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
@@ -230,17 +229,17 @@ def _disk(root: Path) -> Iterator[Note]:
 
 
 def _timers(root: Path, installation: Installation | None) -> Iterator[Note]:
-    reading, notes = of_host.timers(root), []
+    summary, problems = exits.overview(location.private_folder(root))
     log = "See `journalctl -t eeebot-JOB@NAME`. If you stopped a job, delete .git/eeebot/exits/JOB."
-    notes += [Note("warning", problem, log) for problem in reading.problems.values()]
+    notes = [Note("warning", problem, log) for problem in (problems or {}).values()]
     if (ended := exits.last(location.private_folder(root), "cycle")) and ended.failures:
         notes.append(Note("failure", ended.trouble("cycle"), "Run `eeebot cycle` to see it all."))
     if installation and installation.kind != "cron":
         notes += _units(installation)
-    elif reading.probe == "absent":
+    elif problems is None:
         remedy = "Run `eeebot install`, or give `eeebot crontab` to cron."
-        notes.append(Note("warning", reading.summary, remedy))
-    yield from notes or [Note("ok", "installed" if reading.probe == "absent" else reading.summary)]
+        notes.append(Note("warning", summary, remedy))
+    yield from notes or [Note("ok", "installed" if problems is None else summary)]
 
 
 def _units(installation: Installation) -> Iterator[Note]:

@@ -18,7 +18,7 @@ from eeebot.base.files import write_atomic
 from eeebot.base.home import HOME
 from eeebot.settings import host
 
-_MOST_BYTES = 64_000
+_MAX_BYTES = 64_000
 _PORT = "EEEBOT_SERVE_PORT"
 _SETTING = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)[ \t]*=[ \t]*(.*)")
 _QUOTED = re.compile(r""""([^"\\]*)"|'([^']*)'""")
@@ -40,12 +40,12 @@ _FLEETING = ("OVERRIDE", "NOW", "RUNTIME", "HOME", "GIT_DIR", "USER", "ENV_FILE"
 
 def read(file: Path) -> dict[str, str]:
     with file.open("rb") as stream:
-        content = stream.read(_MOST_BYTES + 1)
+        content = stream.read(_MAX_BYTES + 1)
     try:
         text = content.decode()
     except UnicodeDecodeError:
         text = "\0"
-    if len(content) > _MOST_BYTES or re.search("[\0\ufeff]|\r(?!\n)", text):
+    if len(content) > _MAX_BYTES or re.search("[\0\ufeff]|\r(?!\n)", text):
         raise EeebotError(
             f"{file} is not a short, plain text file",
             "Save it as UTF-8 with no byte order mark, and with LF or CRLF line ends.",

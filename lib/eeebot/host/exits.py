@@ -1,15 +1,17 @@
 """How each job last ended, as `host/watch` noted it from outside the job's process."""
 
 import re
+import time
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
+from eeebot.host import schedule
 from eeebot.host.schedule import Job
-from eeebot.settings.host import redact
 
 _MAKE_NOISE = re.compile(r"make(\[\d+\])?: \*\*\* \[")
 # At MemoryMax the kernel kills one process, Make outlives it, and systemd sees a plain failure.
@@ -63,3 +65,25 @@ def is_overdue(job: Job, ended: Exit, now: datetime, awake: timedelta) -> bool:
     if not job.period or not job.timeout:
         return False
     return min(now - clock.parse(ended.at), awake) > 2 * job.period + job.timeout
+
+
+def overview(private: Path) -> tuple[str, dict[str, str] | None]:
+    """A summary of the timed jobs, and their problems by key. None if no job has run."""
+    ended = [(job, e) for job in schedule.jobs() if (e := last(private, job.name))]
+    if not ended:
+        return "no job has run on a timer here", None
+    problems = {}
+    for job, latest in ended:
+        if is_overdue(job, latest, clock.now(), _awake()):
+            when = clock.readable(latest.at)
+            problems[f"{job.name} overdue"] = f"{job.name} has not run since {when} ({job.cadence})"
+        if latest.failures and job.name != "cycle":  # The cycle is reported on its own.
+            problems[job.name] = latest.trouble(job.name)
+    if has_begun(private, "cycle") or not last(private, "heartbeat"):
+        return f"{count(len(ended), 'job')} on timers", problems
+    return "no cycles", problems | {"cycle overdue": "no timer has ever started a cycle"}
+
+
+def _awake() -> timedelta:
+    """On Linux this clock starts at boot, and stops while the host sleeps."""
+    return timedelta(seconds=time.monotonic())

@@ -10,13 +10,13 @@ from pathlib import Path
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import make_folder, remove_tree, rename
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
-from eeebot.settings.host import redact
 
 _KEPT = 3
-_MOST_SECONDS = 1800
+_MAX_SECONDS = 1800
 
 
 class UnhealthyError(Exception):
@@ -99,10 +99,10 @@ def call(
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=_MOST_SECONDS,
+            timeout=_MAX_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise UnhealthyError(f"{doing} took more than {_MOST_SECONDS} s") from None
+        raise UnhealthyError(f"{doing} took more than {_MAX_SECONDS} s") from None
     if done.returncode not in allowed:
         said = [line for line in (done.stdout + done.stderr).splitlines() if line.strip()]
         last = [line for line in said if not line.startswith("make: ***")][-1:]

@@ -7,8 +7,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
-from eeebot.settings.host import redact
 
 _OVERFLOW = re.compile(
     r"context.?(size|length|window|limit)|prompt is too long|too many (input )?tokens"

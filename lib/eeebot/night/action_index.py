@@ -7,9 +7,9 @@ from functools import partial
 from eeebot.agent import transcripts
 from eeebot.base import clock, locks
 from eeebot.base.errors import EeebotError
+from eeebot.base.paths import is_within
 from eeebot.base.text import count
 from eeebot.fitness import hypotheses
-from eeebot.gate.paths import is_within
 from eeebot.git import messages
 from eeebot.night import backlog, sequences
 from eeebot.night.sequences import Entry, Habit
@@ -105,7 +105,7 @@ def _idea(habit: Habit) -> hypotheses.Idea:
         f"when to use it) between two lines of `---`. Beside it, {skills.CASES_FILE} lists "
         "`cases:`, each with a `task` and a shell command `check` that fails until it is done."
     )
-    sources = habit.cycles[-hypotheses.MOST_SOURCES :]
+    sources = habit.cycles[-hypotheses.MAX_SOURCES :]
     return hypotheses.Idea(
         f"Write a skill for work that runs {commands}", evidence, sources, LEVER, JOB
     )

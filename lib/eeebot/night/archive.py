@@ -19,7 +19,7 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 
 OLD = timedelta(hours=24)
-MOST_CACHE_BYTES = 64 * 2**20
+MAX_CACHE_BYTES = 64 * 2**20
 _BLOCK_BYTES = 4096
 
 
@@ -151,7 +151,7 @@ def _tidy(instance: Instance) -> Iterator[str]:
             file.parent.rmdir()
     if stale:
         yield f"removed {count(len(stale), 'old private file')}"
-    if instance.cache.shrink(MOST_CACHE_BYTES):
+    if instance.cache.shrink(MAX_CACHE_BYTES):
         yield "emptied the cache"
 
 

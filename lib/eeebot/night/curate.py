@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base import clock
+from eeebot.base.redaction import redact
 from eeebot.base.text import digest, fenced, keywords, one_line
 from eeebot.night import knowledge, reflections, shift
-from eeebot.settings.host import redact
 from eeebot.state import cycles, lessons, runs
 from eeebot.state.instance import Instance
 from eeebot.state.lessons import Evidence, Lesson
@@ -17,8 +17,8 @@ from eeebot.state.matching import is_same, matching
 from eeebot.state.records import Cycle
 from eeebot.state.store import Edit
 
-MOST_FINDINGS = 18
-MOST_LESSONS = 8
+MAX_FINDINGS = 18
+MAX_LESSONS = 8
 LONGEST_WHEN, LONGEST_ADVICE = 160, 240
 
 _FINDINGS = Parameter("findings", 'The findings that show it, such as ["F1", "F4"].', "array")
@@ -55,7 +55,7 @@ def run(instance: Instance, this: shift.Shift) -> str:
     known = {name: knowledge.with_uses(name, each, recent) for name, each in before.items()}
     news: list[str] = []
     for name, lesson in lessons.active(known).items():
-        if len(news) < shift.MOST_ANSWERS and (reason := knowledge.why_useless(lesson)):
+        if len(news) < shift.MAX_ANSWERS and (reason := knowledge.why_useless(lesson)):
             known[name] = knowledge.retired(lesson, reason)
             news.append(f"retired {name}")
 
@@ -66,8 +66,8 @@ def run(instance: Instance, this: shift.Shift) -> str:
     related = lessons.about(lessons.active(known), " ".join(n.text for n in shown.values()))
     could_learn = related or knowledge.is_enough(note.evidence for note in shown.values())
     read, save = [], partial(_save, before, known)
-    if could_learn and (room := shift.MOST_ANSWERS - len(news)):
-        text = briefing(shown, {name: known[name] for name in related[:MOST_LESSONS]})
+    if could_learn and (room := shift.MAX_ANSWERS - len(news)):
+        text = briefing(shown, {name: known[name] for name in related[:MAX_LESSONS]})
         draft = dict(known)
         try:
             news += this.consult("curator", text, TOOLS, Curation(draft, shown, recent).take, room)
@@ -91,15 +91,15 @@ def chosen(notes: Sequence[Note], new: Collection[str]) -> list[Note]:
     fresh = [note for note in latest if note.evidence["cycle"] in new]
     texts = {str(place): note.text for place, note in enumerate(notes)}
     picked: list[Note] = []
-    for note in fresh[: 5 * MOST_FINDINGS]:
-        if len(picked) < MOST_FINDINGS:
+    for note in fresh[: 5 * MAX_FINDINGS]:
+        if len(picked) < MAX_FINDINGS:
             alike = (notes[int(place)] for place in matching(texts, note.text))
             twins = [each for each in alike if each.evidence["day"] != note.evidence["day"]]
             picked += [each for each in (note, *twins[:2]) if twins and each not in picked]
     for note in [*fresh, *latest] if fresh else []:
-        if len(picked) < MOST_FINDINGS and note not in picked:
+        if len(picked) < MAX_FINDINGS and note not in picked:
             picked.append(note)
-    return sorted(picked[:MOST_FINDINGS], key=notes.index)
+    return sorted(picked[:MAX_FINDINGS], key=notes.index)
 
 
 def briefing(shown: Mapping[str, Note], related: Mapping[str, Lesson]) -> str:

@@ -7,9 +7,9 @@ from eeebot.state import lessons
 from eeebot.state.lessons import Evidence, Lesson, Tally, Use
 from eeebot.state.records import Cycle
 
-MOST_ACTIVE = 40
-MOST_RETIRED = 40
-MOST_EVIDENCE = 6
+MAX_ACTIVE = 40
+MAX_RETIRED = 40
+MAX_EVIDENCE = 6
 TRIAL_CYCLES = 6
 KEPT_USES = 20
 
@@ -26,7 +26,7 @@ def with_evidence(lesson: Lesson, more: Sequence[Evidence]) -> Lesson:
     """One piece from each cycle: the first, and the latest few."""
     by_cycle = {each["cycle"]: each for each in [*more, *lesson.get("evidence", [])]}
     first, *rest = sorted(by_cycle.values(), key=lambda each: (each["day"], each["cycle"]))
-    return lesson | {"evidence": [first, *rest[1 - MOST_EVIDENCE :]]}
+    return lesson | {"evidence": [first, *rest[1 - MAX_EVIDENCE :]]}
 
 
 def baseline(lesson: Lesson, earlier: Iterable[Cycle]) -> Tally:
@@ -77,8 +77,8 @@ def within_bounds(known: Mapping[str, Lesson]) -> dict[str, Lesson]:
     """What has gone longest without use makes way. A person's own lessons never do."""
     learnt = sorted((n for n in known if "learnt" in known[n]), key=lambda n: _last_seen(known[n]))
     active = lessons.active(known)
-    surplus = [name for name in learnt if name in active][: max(len(active) - MOST_ACTIVE, 0)]
-    forgotten = [name for name in learnt if name not in active][:-MOST_RETIRED]
+    surplus = [name for name in learnt if name in active][: max(len(active) - MAX_ACTIVE, 0)]
+    forgotten = [name for name in learnt if name not in active][:-MAX_RETIRED]
     return {name: each for name, each in known.items() if name not in (*surplus, *forgotten)}
 
 

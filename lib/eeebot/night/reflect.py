@@ -8,16 +8,16 @@ from typing import Any
 from eeebot.agent import transcripts
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.agent.transcripts import Step
+from eeebot.base.redaction import redact
 from eeebot.base.text import clip, count, fenced, one_line
 from eeebot.llm.failures import ContextFullError, RefusedError, WrongSettingError
 from eeebot.night import backlog, reflections, shift
 from eeebot.night.reflections import Finding, Reflection
-from eeebot.settings.host import redact
 from eeebot.state import runs
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 
-MOST_TRANSCRIPTS = 3
+MAX_TRANSCRIPTS = 3
 CHARACTERS = 12_000
 _LEAST_PER_STEP = 250
 
@@ -39,7 +39,7 @@ def run(instance: Instance, this: shift.Shift) -> str:
     waiting, damaged = _waiting(instance), []
     try:
         for cycle in waiting:
-            if MOST_TRANSCRIPTS in (len(read), len(refused)):
+            if MAX_TRANSCRIPTS in (len(read), len(refused)):
                 break
             if steps := backlog.steps_of(instance, cycle):
                 try:

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypedDict
 
 from eeebot.agent.executor import TOOLS
 from eeebot.agent.transcripts import Step
+from eeebot.base.redaction import redact
 from eeebot.llm.replies import ToolCall
-from eeebot.settings.host import redact
 from eeebot.state.records import Outcome
 
-MOST_ACTIONS = 60
+MAX_ACTIONS = 60
 SHORTEST, LONGEST = 2, 6
-FEWEST_CYCLES, FEWEST_DAYS = 3, 2
+MIN_CYCLES, MIN_DAYS = 3, 2
 
 _WORD = re.compile(r"[\w./-]{1,80}")
 _OPERATOR = re.compile(r"&&|\|\||[;|\n]")
@@ -43,7 +43,7 @@ class Habit(NamedTuple):
 
 def actions_in(steps: Iterable[Step]) -> list[str]:
     made = (name for step in steps for call, _ in step.actions for name in _names(call))
-    return [name for name, _ in groupby(made)][:MOST_ACTIONS]
+    return [name for name, _ in groupby(made)][:MAX_ACTIONS]
 
 
 def habits(days: Mapping[str, Mapping[str, Entry]]) -> list[Habit]:
@@ -60,7 +60,7 @@ def habits(days: Mapping[str, Mapping[str, Entry]]) -> list[Habit]:
         (
             habit
             for habit in found
-            if len(habit.cycles) >= FEWEST_CYCLES and habit.days >= FEWEST_DAYS
+            if len(habit.cycles) >= MIN_CYCLES and habit.days >= MIN_DAYS
             if not landed.isdisjoint(habit.cycles)
         ),
         key=lambda habit: (-len(habit.cycles) * len(habit.actions), habit.actions),

@@ -11,20 +11,20 @@ from eeebot.base import clock, locks
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
+from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.git import messages
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.llm.failures import BudgetSpentError, ContextFullError, OutageError
 from eeebot.llm.gateway import Model
-from eeebot.settings.host import redact
 from eeebot.state import runs
 from eeebot.state.instance import Instance
 from eeebot.state.store import Edit
 
 T = TypeVar("T")
-MOST_ANSWERS = 3
-MOST_CALLS = 5
+MAX_ANSWERS = 3
+MAX_CALLS = 5
 
 
 class PostponedError(Exception):
@@ -64,14 +64,14 @@ class Shift:
         briefing: str,
         tools: Sequence[Tool],
         take: Take[T],
-        most: int = MOST_ANSWERS,
+        most: int = MAX_ANSWERS,
     ) -> list[T]:
         dialogue = Dialogue(self.model(role), role, redact(briefing), [*tools, DONE])
-        seconds = MOST_CALLS * self._instance.settings()["budget"]["seconds_per_call"]
+        seconds = MAX_CALLS * self._instance.settings()["budget"]["seconds_per_call"]
         answers: list[T] = []
         try:
             with Progress(self._job, f"waiting for the {role}"):
-                answers.extend(islice(dialogue.answers(take, MOST_CALLS, seconds), most))
+                answers.extend(islice(dialogue.answers(take, MAX_CALLS, seconds), most))
         except ContextFullError:
             if not answers:
                 raise

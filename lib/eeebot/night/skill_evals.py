@@ -7,6 +7,7 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
+from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.git import messages
 from eeebot.git.repository import Repository
@@ -14,7 +15,6 @@ from eeebot.night import shift, trials
 from eeebot.night.trials import Attempt, Bench
 from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings import skills
-from eeebot.settings.host import redact
 from eeebot.settings.skills import Cases, Skill
 from eeebot.state import skill_results
 from eeebot.state.instance import Instance

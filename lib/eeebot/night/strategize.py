@@ -9,12 +9,11 @@ from typing import Any
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.base.paths import is_within
 from eeebot.base.text import clip, count, digest, fenced, one_line
-from eeebot.demand.standings import NEUTRAL
 from eeebot.fitness import hypotheses, scorecard, tech_tree
 from eeebot.fitness.hypotheses import Idea
 from eeebot.fitness.metrics import LEVERS, METRICS
-from eeebot.gate.paths import is_within
 from eeebot.llm.calls import tokens
 from eeebot.night import shift
 from eeebot.state import lessons, runs
@@ -22,12 +21,13 @@ from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.matching import is_same
 from eeebot.state.records import Cycle
+from eeebot.state.standings import NEUTRAL
 from eeebot.state.store import Edit
 
 JOB = "strategize"
-MOST_UNREADABLE = 1
-MOST_WAITING = 6
-MOST_CYCLES, MOST_FILES, MOST_HYPOTHESES, MOST_LESSONS = 15, 35, 10, 4
+MAX_UNREADABLE = 1
+MAX_WAITING = 6
+MAX_CYCLES, MAX_FILES, MAX_HYPOTHESES, MAX_LESSONS = 15, 35, 10, 4
 
 SUGGEST = Tool(
     "suggest",
@@ -46,7 +46,7 @@ SUGGEST = Tool(
 def run(instance: Instance, this: shift.Shift) -> str:
     state, now = instance.store.snapshot(), clock.now()
     sections, unreadable = _inputs(instance)
-    if len(unreadable) > MOST_UNREADABLE:
+    if len(unreadable) > MAX_UNREADABLE:
         return f"declined: too little to go on ({'; '.join(unreadable)})"
     if not (sections.get("goals") or sections.get("cycles")):
         why = unreadable[0] if unreadable else "no cycle yet"
@@ -56,7 +56,7 @@ def run(instance: Instance, this: shift.Shift) -> str:
     if earlier and earlier[-1]["read"] == [news]:
         return "nothing has changed since its last review"
     waiting = sum(hypotheses.is_open(each, now) for each in hypotheses.read(state).values())
-    if waiting >= MOST_WAITING:
+    if waiting >= MAX_WAITING:
         return f"{waiting} hypotheses wait for a cycle already"
 
     unknown = [f"Not known: {each}." for each in unreadable]
@@ -103,7 +103,7 @@ def _news(instance: Instance) -> str:
 
 def _recent(instance: Instance) -> list[Cycle]:
     told = (each for each in History(instance).newest_first() if each["outcome"] not in NEUTRAL)
-    return list(islice(told, MOST_CYCLES))
+    return list(islice(told, MAX_CYCLES))
 
 
 def _goals(instance: Instance) -> str:
@@ -156,14 +156,14 @@ def _background(instance: Instance) -> Iterator[str]:
     files = instance.repository.files(instance.tip())
     paths = [path for path, entry in files.items() if entry.is_file and is_within(path, surface)]
     paths = sorted(paths, key=lambda path: (not path.endswith(".py"), "test" in path, path))
-    listed = [_file(path, instance.repository.read(files[path].id)) for path in paths[:MOST_FILES]]
+    listed = [_file(path, instance.repository.read(files[path].id)) for path in paths[:MAX_FILES]]
     earlier = [
         f"{one_line(each['title'], 120)} | {each['lever']} | {each['status']}"
-        for each in list(hypotheses.read(state).values())[-MOST_HYPOTHESES:]
+        for each in list(hypotheses.read(state).values())[-MAX_HYPOTHESES:]
     ]
     learnt = list(map(_lesson, lessons.active(lessons.read(state)).values()))
     yield _section(f"Files in the allowed paths ({', '.join(surface)})", listed or ["None."])
-    yield _section("Traps that the agent has met, and is already warned of", learnt[:MOST_LESSONS])
+    yield _section("Traps that the agent has met, and is already warned of", learnt[:MAX_LESSONS])
     yield _section("Earlier hypotheses", earlier or ["None."])
 
 

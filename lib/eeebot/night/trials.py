@@ -10,12 +10,13 @@ from eeebot.agent.executor import Executor
 from eeebot.agent.session import Session
 from eeebot.agent.workspace import Workspace
 from eeebot.base.errors import EeebotError
+from eeebot.base.paths import is_within
 from eeebot.base.progress import Progress
-from eeebot.gate.paths import belongs_to_tests, is_within
-from eeebot.gate.suite import prepare
 from eeebot.git.repository import Entry
 from eeebot.llm.failures import BudgetSpentError
 from eeebot.llm.gateway import Model
+from eeebot.runners.python.pytest_run import prepare
+from eeebot.runners.table import belongs_to_tests
 from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings import skills
 from eeebot.settings.skills import Case, Skill
@@ -24,8 +25,8 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Verdict
 from eeebot.state.skill_results import Arm, Comparison
 
-MOST_STEPS = 15
-MOST_CHANCE = 0.1
+MAX_STEPS = 15
+MAX_CHANCE = 0.1
 
 
 class Attempt(TypedDict):
@@ -67,7 +68,7 @@ class Bench:
                 lambda tree: Verdict(result="green", base=start, tree=tree),  # The check judges.
                 session,
                 base_tree=start,
-                most_steps=min(settings["budget"]["steps_per_cycle"], MOST_STEPS),
+                most_steps=min(settings["budget"]["steps_per_cycle"], MAX_STEPS),
                 most_seconds=settings["budget"]["minutes_per_cycle"] * 60,
             ).work(saved, progress)
         if session.ending == "out_of_tokens":
@@ -116,6 +117,6 @@ def chance(one: int, other: int, trials: int) -> float:
 
 
 def verdict(comparison: Comparison) -> skill_results.Verdict:
-    if comparison["chance"] > MOST_CHANCE:
+    if comparison["chance"] > MAX_CHANCE:
         return "unclear"
     return "helps" if comparison["difference"] > 0 else "harms"

@@ -10,7 +10,7 @@ from eeebot.base.files import read_json, remove_tree
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 
-FEWEST_WORTH_KEEPING = 100  # Files.
+MIN_WORTH_KEEPING = 100  # Files.
 _SPARES = ("spare-1", "spare-2")  # The executor has one while the gate takes the other.
 
 
@@ -22,7 +22,7 @@ def copy_of(repository: Repository, tree: str) -> Iterator[Copy]:
     _remove_abandoned(area)
     own = area / f"{os.getpid()}-{os.urandom(4).hex()}"
     times_tell = sees_every_write(area)
-    keeps = times_tell and len(repository.files(tree)) >= FEWEST_WORTH_KEEPING
+    keeps = times_tell and len(repository.files(tree)) >= MIN_WORTH_KEEPING
     try:
         copy = (_take_spare(own) if keeps else None) or _new(own)
         copy.become(repository, tree)

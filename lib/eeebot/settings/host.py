@@ -8,12 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from eeebot.base.errors import EeebotError
-from eeebot.settings import credentials
 
 SERVE_PORT = 8080
-_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$|^EEEBOT_WEBHOOK_URL$")
 _LOCAL_PORT = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):([0-9]{1,5})")
-_SHORTEST_SECRET = 12  # Shorter values are stand-ins such as "ollama", and are ordinary words.
 
 
 def variable(name: str) -> str:
@@ -71,15 +68,3 @@ def test_python(root: Path) -> Path:
         )
     own = (root / name / "bin/python" for name in (".venv", "venv", ".env", "env"))
     return next(filter(os.path.lexists, own), Path(sys.executable))
-
-
-def secrets() -> list[str]:
-    """The values in the environment that must reach no record, log or commit."""
-    values = (os.environ[name].strip() for name in os.environ if _SECRET_NAME.search(name))
-    return sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len)[::-1]
-
-
-def redact(text: str) -> str:
-    for secret in secrets():
-        text = text.replace(secret, "[secret]")
-    return credentials.redact(text)

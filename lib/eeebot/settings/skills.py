@@ -14,7 +14,7 @@ from eeebot.git.repository import Repository
 
 FOLDER = "skills"
 SKILL_FILE, CASES_FILE = "SKILL.md", "evals.yaml"
-MOST_DESCRIPTION = 1024
+MAX_DESCRIPTION = 1024
 
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 _PATH = re.compile(rf"{FOLDER}/([^/]+)/(?:(skill\.md)|evals\.ya?ml)", re.IGNORECASE)
@@ -103,9 +103,9 @@ def parse_skill(path: str, content: bytes) -> Skill:
         )
     if texts.get("name", "").casefold() != name:
         raise EeebotError(f"{path}: `name` is not that of its folder", f"Write `name: {name}`.")
-    if not 0 < len(description) <= MOST_DESCRIPTION:
+    if not 0 < len(description) <= MAX_DESCRIPTION:
         raise EeebotError(
-            f"{path}: `description` must be text of 1 to {MOST_DESCRIPTION:,} characters",
+            f"{path}: `description` must be text of 1 to {MAX_DESCRIPTION:,} characters",
             "Say there what the skill does and when to use it.",
         )
     body = printable(found[3]).strip()

@@ -9,9 +9,9 @@ from eeebot.git import messages
 from eeebot.settings import host
 from eeebot.settings.instance import SETTINGS_FILE, ChannelApp
 from eeebot.site import paths
-from eeebot.site.outlet import open_outlet
 from eeebot.site.pages import channel
 from eeebot.site.pages.channel import App
+from eeebot.site.pages_repository import open_pages_repository
 from eeebot.state.instance import Instance
 
 VARIABLE = "EEEBOT_CHANNEL_REPO"
@@ -41,20 +41,20 @@ def run(instance: Instance) -> str:
     app = checked(instance.settings().get("channel_app", ChannelApp()))
     if not host.variable(VARIABLE):
         raise EeebotError(f"{VARIABLE} is not set", "Set it to a Git repository for these pages.")
-    with open_outlet(instance, VARIABLE, channel.GENERATOR) as outlet:
+    with open_pages_repository(instance, VARIABLE, channel.GENERATOR) as target:
         # The date on a policy is that of its last change.
-        day = outlet.notes().get("updated", "")
-        if not all(outlet.has(path, page) for path, page in channel.pages(app, day).items()):
+        day = target.notes().get("updated", "")
+        if not all(target.has(path, page) for path, page in channel.pages(app, day).items()):
             day = clock.stamp()[:10]
         assets = {name: paths.asset(name) for name in paths.ASSETS}
         for path, content in (channel.pages(app, day) | assets).items():
-            outlet.put(path, content)
+            target.put(path, content)
         news = "unchanged"
-        if outlet.changed:
+        if target.changed:
             message = messages.compose(f"Update the pages of {app.name}", {})
-            commit = outlet.commit(message, {"updated": day})
-            news = f"{count(len(outlet.changed), 'file')} changed, in {commit[:7]}"
-        return "; ".join(filter(None, (news, outlet.push())))
+            commit = target.commit(message, {"updated": day})
+            news = f"{count(len(target.changed), 'file')} changed, in {commit[:7]}"
+        return "; ".join(filter(None, (news, target.push())))
 
 
 def checked(block: ChannelApp) -> App:

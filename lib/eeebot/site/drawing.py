@@ -19,7 +19,7 @@ def draw(instance: Instance, path: str, is_local: bool) -> bytes | None:
 
         transcripts = is_local or view.settings_of(instance)["transcripts"]
         return build.draw(view.View(instance, transcripts, is_live=True), path)
-    from eeebot.ops.status import status_of
+    from eeebot.audit.status import status_of
     from eeebot.site import prometheus
 
     status = status_of(instance)

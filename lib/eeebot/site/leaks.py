@@ -3,7 +3,7 @@
 import re
 from html import escape, unescape
 
-from eeebot.settings import credentials, host
+from eeebot.base import redaction
 
 _SPANS = re.compile(r"</?span[^>]*>")  # A diff's lines, which one private key runs across.
 
@@ -11,9 +11,9 @@ _SPANS = re.compile(r"</?span[^>]*>")  # A diff's lines, which one private key r
 def find(page: bytes) -> dict[str, str]:
     """What kind each one is, by its value."""
     text = unescape(_SPANS.sub("", page.decode()))
-    found = {match["value"]: kind for kind, match in credentials.find(text)}
+    found = {match["value"]: kind for kind, match in redaction.find(text)}
     return found | {
-        value: "one of this host's secrets" for value in host.secrets() if value in text
+        value: "one of this host's secrets" for value in redaction.secrets() if value in text
     }
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
+from eeebot.audit.status import Status
 from eeebot.base import clock
 from eeebot.fitness.metrics import METRICS
-from eeebot.ops.status import Status
 from eeebot.state.records import Kind, Probe
 
 _STANDINGS = ("open", "resting", "waiting")

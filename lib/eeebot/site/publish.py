@@ -8,22 +8,22 @@ from eeebot.git import messages
 from eeebot.settings import host
 from eeebot.site import build
 from eeebot.site.frame import GENERATOR
-from eeebot.site.outlet import open_outlet
+from eeebot.site.pages_repository import open_pages_repository
 from eeebot.site.view import View, settings_of
 from eeebot.state.instance import Instance
 
 VARIABLE = "EEEBOT_DASHBOARD_REPO"
 # A long history is drawn over several runs, since one run has a time limit and a slow host.
-MOST_OLD_PAGES = 1000
+MAX_OLD_PAGES = 1000
 _ALL = "9999-12-31"
 
 
 def run(instance: Instance) -> str:
     if not host.variable(VARIABLE):
         return f"nothing to do: {VARIABLE} names no dashboard repository"
-    with open_outlet(instance, VARIABLE, GENERATOR) as outlet:
+    with open_pages_repository(instance, VARIABLE, GENERATOR) as target:
         view = View(instance, settings_of(instance)["transcripts"])
-        notes, layout = outlet.notes(), build.layout(view)
+        notes, layout = target.notes(), build.layout(view)
         if notes.get("layout") == layout and _continues(view, notes):
             touched, until = build.touched_since(view, notes["state"]), notes.get("undrawn", "")
         else:
@@ -31,17 +31,17 @@ def run(instance: Instance) -> str:
         old, undrawn = _backlog(view, until)
         for path in (*build.CURRENT, *sorted(touched | old)):
             if content := build.draw(view, path):
-                outlet.put(path, content)
+                target.put(path, content)
         state = view.state.commit or ""
-        if outlet.changed or until:
-            news = count(len(outlet.changed), "file")
+        if target.changed or until:
+            news = count(len(target.changed), "file")
             message = messages.compose(f"Publish {news}", {}, state=state)
-            commit = outlet.commit(message, {"state": state, "layout": layout, "undrawn": undrawn})
+            commit = target.commit(message, {"state": state, "layout": layout, "undrawn": undrawn})
             news = f"{news} changed, in {commit[:7]}"
         else:
             news = "unchanged"
         later = undrawn and f"the days up to {undrawn} follow in the next runs"
-        return "; ".join(filter(None, (news, outlet.push(), later)))
+        return "; ".join(filter(None, (news, target.push(), later)))
 
 
 def _continues(view: View, notes: Mapping[str, str]) -> bool:
@@ -58,7 +58,7 @@ def _backlog(view: View, until: str) -> tuple[set[str], str]:
     pages: set[str] = set()
     for day in reversed(view.chronicle.days):
         if day <= until:
-            if len(pages) >= MOST_OLD_PAGES:
+            if len(pages) >= MAX_OLD_PAGES:
                 return pages, day
             pages.update(build.of_day(view, day))
     return pages, ""

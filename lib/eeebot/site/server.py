@@ -16,14 +16,14 @@ from socketserver import ThreadingTCPServer
 from typing import Any, NamedTuple
 
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git import location
-from eeebot.settings.host import redact
 from eeebot.site import paths
 from eeebot.site.markup import POLICY
 
-MOST_KEPT_BYTES = 2 * 2**20
-MOST_CONNECTIONS = 32
+MAX_KEPT_BYTES = 2 * 2**20
+MAX_CONNECTIONS = 32
 _KEPT_SECONDS = 300  # Time alone changes a page too, as when a feed goes stale.
 _DRAWING_SECONDS = 600
 # Every write here is a rename, which changes the time of its folder.
@@ -68,7 +68,7 @@ class Pages:
             self._kept.pop(path, None)
             if answer.status == HTTPStatus.OK:
                 self._kept[path] = version, answer
-            while sum(len(kept.body) for _, kept in self._kept.values()) > MOST_KEPT_BYTES:
+            while sum(len(kept.body) for _, kept in self._kept.values()) > MAX_KEPT_BYTES:
                 del self._kept[next(iter(self._kept))]
             return answer
 
@@ -127,7 +127,7 @@ def is_own_host(header: str, names: Collection[str]) -> bool:
 class Server(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
-    request_queue_size = MOST_CONNECTIONS
+    request_queue_size = MAX_CONNECTIONS
 
     def __init__(self, root: Path, address: str, port: int, names: Collection[str]) -> None:
         self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
@@ -142,7 +142,7 @@ class Server(ThreadingTCPServer):
         # A name other than localhost means a proxy, and so readers on other hosts.
         self.is_local = ipaddress.ip_address(str(self.server_address[0])).is_loopback and not names
         self.pages = Pages(root, self.is_local)
-        self._room = threading.Semaphore(MOST_CONNECTIONS)
+        self._room = threading.Semaphore(MAX_CONNECTIONS)
 
     def process_request(self, request: Any, client_address: Any) -> None:
         self._room.acquire()

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.fitness import feeds
 from eeebot.settings.instance import DashboardSettings
 from eeebot.site import panels
 from eeebot.site.chronicle import Chronicle, Trend, card_in
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading
 from eeebot.site.paths import cycle_path
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 
 

@@ -7,7 +7,7 @@ from eeebot.base.text import clip, count
 from eeebot.site.markup import Html, Node, h, render
 from eeebot.site.words import plain
 
-MOST_ITEMS = 30
+MAX_ITEMS = 30
 _TONES = {
     "good": "PASS integrated green passed clean verified promoted supported helps active done "
     "fresh present new met ok",
@@ -85,7 +85,7 @@ def item(mark: Node, title: Node, meta: Iterable[Node] = (), *more: Node, cls: s
     return h.li(h.div(mark, cls="mark"), text, cls=cls or None)
 
 
-def items(entries: Iterable[Html], most: int = MOST_ITEMS) -> Node:
+def items(entries: Iterable[Html], most: int = MAX_ITEMS) -> Node:
     listed = list(entries)
     rest = len(listed) > most and note(f"… and {count(len(listed) - most, 'other')}.")
     return listed and [h.ul(listed[:most], cls="items"), rest]

@@ -12,7 +12,7 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 from eeebot.state.store import Snapshot
 
-_MOST_MISTIMED = 500  # Commits in a row. Looking no further keeps a query's cost from growing.
+_MAX_MISTIMED = 500  # Commits in a row. Looking no further keeps a query's cost from growing.
 
 
 class History:
@@ -105,6 +105,6 @@ def commits_after(times: Iterable[int], moment: float) -> int:
         agreement += 1 if time > moment else -1
         if agreement > best:
             best, cut = agreement, count
-        elif agreement < best - _MOST_MISTIMED:
+        elif agreement < best - _MAX_MISTIMED:
             break
     return cut

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from eeebot.base import locks
 from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.base.text import printable
 from eeebot.git.repository import Repository
-from eeebot.settings.host import redact
 from eeebot.settings.instance import Priority, Settings, load_priorities, load_settings
 from eeebot.state.records import InstanceRecord
 from eeebot.state.store import BRANCH, Store

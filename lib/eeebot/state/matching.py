@@ -8,8 +8,8 @@ from contextlib import closing
 
 from eeebot.base.text import keywords
 
-FEWEST_WORDS = 2
-_MOST_WORDS = 80
+MIN_WORDS = 2
+_MAX_WORDS = 80
 # Nearly every task has these, so sharing them shows nothing.
 _COMMONPLACE = re.compile(
     r"(test|fail|assert|error|script|file|line|use|task|return|import)(s|ed|ing|ure)?"
@@ -31,9 +31,9 @@ def matching(texts: Mapping[str, str], subject: str) -> list[str]:
         rows = database.execute(
             "SELECT key, highlight(texts, 1, '<', '>') FROM texts WHERE texts MATCH ?"
             " ORDER BY rank, key",
-            (" OR ".join(f'"{word}"' for word in words[:_MOST_WORDS]),),
+            (" OR ".join(f'"{word}"' for word in words[:_MAX_WORDS]),),
         )
-        return [key for key, marked in rows if marked.count("<") >= FEWEST_WORDS]
+        return [key for key, marked in rows if marked.count("<") >= MIN_WORDS]
 
 
 def telling_words(text: str) -> list[str]:

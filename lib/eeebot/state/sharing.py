@@ -14,12 +14,12 @@ from eeebot.state.store import BRANCH, FOLDER, Snapshot, Store
 if TYPE_CHECKING:
     from eeebot.git.remote import Remote
 
-MOST_TRIES = 4  # If others keep pushing first, the next cycle goes on.
+MAX_TRIES = 4  # If others keep pushing first, the next cycle goes on.
 
 
 def exchange(store: Store, remote: "Remote") -> None:
     """Take in what the last fetch brought, and push what is new here."""
-    for _ in range(MOST_TRIES):
+    for _ in range(MAX_TRIES):
         tip = _take_in(store, remote.name, remote.heads.get(BRANCH))
         if tip == remote.heads.get(BRANCH) or remote.push(BRANCH, tip) or remote.down:
             return

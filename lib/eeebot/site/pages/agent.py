@@ -4,7 +4,7 @@ from functools import partial
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.demand import goal_gaps, priorities, standings
+from eeebot.demand import goal_gaps, priorities
 from eeebot.fitness import scorecard
 from eeebot.settings import skills
 from eeebot.site import usage, words
@@ -13,7 +13,7 @@ from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading, absent, nothing_yet, panel, why
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, codes, columns, facts, item, items, note, prose, table, tag
-from eeebot.state import skill_results
+from eeebot.state import skill_results, standings
 
 
 def page(view: View) -> Page:

@@ -43,7 +43,7 @@ _DEDUP = {
     "recent_failures": "The same work has just failed twice.",
     "exists": "It would be a second copy of something that exists.",
 }
-_MOST_CALLS_UNFOLDED = 12
+_MAX_CALLS_UNFOLDED = 12
 
 
 def page(view: View, day: str, name: str) -> Page:
@@ -227,5 +227,5 @@ def _calls(cycle: Cycle) -> Html:
     total = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}"
     total += f", of which {estimated:,} are estimated" if estimated else ""
     listed = table(headings, rows)
-    is_long = len(made) > _MOST_CALLS_UNFOLDED
+    is_long = len(made) > _MAX_CALLS_UNFOLDED
     return card("Model calls", fold("Every call", listed) if is_long else listed, aside=total)

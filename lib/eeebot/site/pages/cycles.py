@@ -18,13 +18,13 @@ from eeebot.site.view import View
 from eeebot.site.widgets import badge, item, joined, note, outcome, pager, tag, tone
 from eeebot.state.records import Kind
 
-MOST_LISTED = 100
+MAX_LISTED = 100
 CHART_DAYS = 30
 
 
 def latest(view: View) -> Page:
-    rows = list(islice(view.chronicle.newest_first(), MOST_LISTED + 1))
-    older = ("Older cycles", day_path(rows.pop()["day"])) if len(rows) > MOST_LISTED else None
+    rows = list(islice(view.chronicle.newest_first(), MAX_LISTED + 1))
+    older = ("Older cycles", day_path(rows.pop()["day"])) if len(rows) > MAX_LISTED else None
     body = (
         panel("Verdicts by day", partial(verdicts_by_day, view)),
         panel("Latest cycles", partial(_listing, rows)),

@@ -8,10 +8,9 @@ from typing import Any
 from eeebot.agent import transcripts
 from eeebot.base import clock
 from eeebot.base.text import count
-from eeebot.fitness import capabilities, feeds
-from eeebot.host import exits, schedule
-from eeebot.jobs import host_metrics
-from eeebot.ops.promoting import PASSES_NEEDED
+from eeebot.fitness import capabilities
+from eeebot.host import exits, host_metrics, schedule
+from eeebot.selfpatch.promoting import PASSES_NEEDED
 from eeebot.site import charts, words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
@@ -30,6 +29,7 @@ from eeebot.site.widgets import (
     output,
     table,
 )
+from eeebot.state import feeds
 from eeebot.state.records import LocalCiFeed
 
 # If a published page gave the time of these jobs' last runs, no two publishes would be alike.

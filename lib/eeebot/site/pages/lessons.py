@@ -35,7 +35,7 @@ def _lessons(view: View) -> Reading:
     if not known:
         return _none(view, "curate", "No finding has earned a place.")._replace(problems=problems)
     ordered = sorted(known.values(), key=lambda each: each.get("status") == "retired")
-    most = knowledge.MOST_ACTIVE + knowledge.MOST_RETIRED
+    most = knowledge.MAX_ACTIVE + knowledge.MAX_RETIRED
     return Reading(items((_lesson(view, x) for x in ordered), most), view.at, problems=problems)
 
 

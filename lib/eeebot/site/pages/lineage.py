@@ -19,7 +19,7 @@ from eeebot.site.view import View
 from eeebot.site.widgets import badge, columns, item, items, joined, note, pager, tag
 
 _LANDED = {"integrated": "good", "reverted": "warn"}
-_MOST_LATEST = 40
+_MAX_LATEST = 40
 
 
 def latest(view: View) -> Page:
@@ -32,7 +32,7 @@ def latest(view: View) -> Page:
         columns(
             panel("Tech tree", partial(_tree, view)),
             (
-                panel("Latest on main", partial(_timeline, view, rows, _MOST_LATEST)),
+                panel("Latest on main", partial(_timeline, view, rows, _MAX_LATEST)),
                 months and card("Every month", h.p(joined(months))),
             ),
         ),

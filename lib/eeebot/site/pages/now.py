@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from eeebot.audit.report import STUCK_AFTER_FAILURES
 from eeebot.base import clock
 from eeebot.base.text import count, one_line
-from eeebot.demand import goal_gaps, queue, standings
+from eeebot.demand import goal_gaps, queue
 from eeebot.fitness import targets, tech_tree
 from eeebot.heartbeat import results
 from eeebot.host import schedule
 from eeebot.llm.backoff import Backoff
-from eeebot.ops.report import STUCK_AFTER_FAILURES
 from eeebot.site import charts, words
 from eeebot.site.frame import Page, series
 from eeebot.site.markup import Html, Node, h
@@ -21,11 +21,11 @@ from eeebot.site.pages import cycles
 from eeebot.site.panels import Reading, absent, never_ran, nothing_yet, panel, probe_mark
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, columns, item, items, message, note, notice, tag
-from eeebot.state import flight
+from eeebot.state import flight, standings
 from eeebot.state.records import Cycle
 
-_MOST_QUEUED = 12
-_MOST_RECENT = 5
+_MAX_QUEUED = 12
+_MAX_RECENT = 5
 
 
 def page(view: View) -> Page:
@@ -64,7 +64,7 @@ def _last(view: View) -> Reading:
 
 
 def _recent(view: View) -> Reading:
-    rows = list(islice(view.chronicle.newest_first(), _MOST_RECENT))
+    rows = list(islice(view.chronicle.newest_first(), _MAX_RECENT))
     more = note(h.a("All cycles →", href="cycles.html"))
     return Reading((items(map(cycles.entry, rows)), more), rows[0]["finished"])
 
@@ -82,7 +82,7 @@ def _queue(view: View) -> Reading:
 
     live = [each for each in queue.everything(view.instance) if each.standing["status"] != "done"]
     idle = note("No demand, so cycles are idle. ", h.code("eeebot ask"), " gives the loop work.")
-    return Reading(items(map(entry, live), _MOST_QUEUED) or idle, view.at)
+    return Reading(items(map(entry, live), _MAX_QUEUED) or idle, view.at)
 
 
 def _waiting(view: View) -> Reading:

@@ -11,7 +11,7 @@ from eeebot.site.view import View
 from eeebot.site.widgets import item, items
 from eeebot.state.runs import Run
 
-_MOST_RUNS = 5
+_MAX_RUNS = 5
 
 
 def panel_of(view: View, title: str, job: str) -> Html:
@@ -23,7 +23,7 @@ def _runs(view: View, job: str) -> Reading:
     if not known:
         return never_ran(job)._replace(problems=problems)
     runs: list[Run] = sorted(known.values(), key=lambda run: run["finished"])[::-1]
-    return Reading(items(map(_run, runs), _MOST_RUNS), runs[0]["finished"], problems=problems)
+    return Reading(items(map(_run, runs), _MAX_RUNS), runs[0]["finished"], problems=problems)
 
 
 def _run(run: Run) -> Html:

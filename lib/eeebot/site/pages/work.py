@@ -5,16 +5,16 @@ import re
 from collections.abc import Iterator
 
 from eeebot.agent import transcripts
+from eeebot.audit import logbook
 from eeebot.base.text import count, one_line
 from eeebot.llm.replies import ToolCall
-from eeebot.ops import logbook
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading, absent, nothing_yet
 from eeebot.site.view import View
 from eeebot.site.widgets import fold, note, output, prose
 from eeebot.state.records import Cycle
 
-MOST_DIFF_LINES = 1500
+MAX_DIFF_LINES = 1500
 _LONGEST_LINE = 500
 _LONGEST_PROMPT = 40_000
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
@@ -30,8 +30,8 @@ def diff(view: View, cycle: Cycle) -> Reading:
     if not patch:
         return nothing_yet("This cycle changed no file.")
     lines = patch.removesuffix("\n").split("\n")
-    files = re.split(r"(?m)^diff --git a/", "\n".join(lines[:MOST_DIFF_LINES]))[1:]
-    rest = len(lines) - MOST_DIFF_LINES
+    files = re.split(r"(?m)^diff --git a/", "\n".join(lines[:MAX_DIFF_LINES]))[1:]
+    rest = len(lines) - MAX_DIFF_LINES
     more = f"… and {count(rest, 'more line')}: ", h.code(f"eeebot show {cycle['id']}")
     return Reading((list(map(_file, files)), rest > 0 and note(more)), cycle["finished"])
 

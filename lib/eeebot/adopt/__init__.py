@@ -1,0 +1,1 @@
+"""`init` and `evaluate`: taking a project on."""

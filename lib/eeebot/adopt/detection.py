@@ -1,0 +1,78 @@
+"""Works out the settings for a project as it is."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from eeebot.adopt import ignored_files
+from eeebot.base import schemas, yaml_write
+from eeebot.base.progress import Progress
+from eeebot.gate.rules import surface
+from eeebot.runners.python.pytest_run import run_tests
+from eeebot.runners.report import Report, file_of
+from eeebot.sandbox.scratch import Sandbox
+from eeebot.settings.instance import GateSettings
+
+CORE_SECONDS = 2
+MAX_CORE_FILES = 3
+FIRST_RUN_SECONDS = 3600  # Nothing is known yet of how long the suite takes.
+_HEADER = "# eeebot reads this file from the main branch, so commit a change for it to count.\n"
+_PROSE = re.compile(r"docs?/|(readme|change(s|log)|history|news)(\.(md|rst|txt))?$", re.IGNORECASE)
+_TOOLING = ("noxfile.py", "tasks.py", "versioneer.py")
+
+
+class Trial(NamedTuple):
+    report: Report
+    gate: GateSettings  # What it ran with.
+    to_carry: list[str]  # What the tests need that those settings did not have.
+    fails_without: bool  # And does not merely skip tests.
+
+
+def try_tests(sandbox: Sandbox, tree: str, gate: GateSettings) -> Trial:
+    """Run the tests, and if any does not pass, again with ignored files from the checkout."""
+
+    def run(patterns: list[str], files: Collection[str] | None) -> Report:
+        with Progress("init", f"running the tests{' with ignored files' if patterns else ''}"):
+            return run_tests(sandbox, tree, gate | {"carry": gate["carry"] + patterns}, files)
+
+    patterns = [
+        p for p in ignored_files.candidates(sandbox.repository, tree) if p not in gate["carry"]
+    ]
+    plain = run([], None)
+    to_carry, report = ignored_files.needed(patterns, plain, run)
+    return Trial(report, gate, to_carry, bool(plain.failures().keys() - report.failures().keys()))
+
+
+def settings_file(paths: Collection[str], trial: Trial) -> bytes:
+    gate: dict[str, Any] = {
+        "core_tests": core_tests(trial.report),
+        "timeout_seconds": max(300, round(trial.report.seconds / 20) * 100),
+    }
+    if trial.to_carry:
+        gate["carry"] = trial.to_carry
+    if "prepare" in trial.gate:
+        gate["prepare"] = trial.gate["prepare"]
+    settings = {"surface": surface_for(paths, trial.report), "gate": gate}
+    return (_HEADER + yaml_write.dump(settings, schemas.load("settings"))).encode()
+
+
+def surface_for(paths: Collection[str], report: Report) -> list[str]:
+    """Each folder or file at the top that holds Python, tests or docs, and a place for tests."""
+    tests = set(map(file_of, report.tests))
+    wanted = (path for path in paths if path.endswith(".py") or _PROSE.match(path) or path in tests)
+    tops = {"".join(path.partition("/")[:2]) for path in wanted} - set(_TOOLING)
+    found = {top for top in tops if top[0] != "." and not surface.objection(top, [top])}
+    has_folder = any("/" in path for path in tests.intersection(report.survey.get("modules", [])))
+    return sorted(found if has_folder else found | {"tests/"})
+
+
+def core_tests(report: Report) -> list[str]:
+    """The files that give the most passing tests for their time."""
+    passing = Counter(file_of(n) for n, result in report.tests.items() if result.status == "passed")
+    seconds = {file: report.seconds_by_file.get(file, 0) + 0.05 for file in passing}
+    chosen: list[str] = []
+    for file in sorted(seconds, key=lambda file: seconds[file] / passing[file]):
+        if sum(seconds[each] for each in (*chosen, file)) <= CORE_SECONDS:
+            chosen.append(file)
+    return sorted(chosen[:MAX_CORE_FILES])

@@ -1,0 +1,1 @@
+"""The commands that only read: `log`, `show`, `why`, `report`, `status` and `validate`."""

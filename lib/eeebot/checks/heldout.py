@@ -1,0 +1,154 @@
+"""The feed `heldout`: how each held-out checker stands on main."""
+
+import re
+from itertools import islice, takewhile
+from typing import Literal, NotRequired, TypedDict
+
+from eeebot.base.errors import EeebotError
+from eeebot.base.progress import Progress
+from eeebot.base.text import digest, one_line
+from eeebot.checks import heldout_checker
+from eeebot.git import messages
+from eeebot.git.repository import CommitInfo
+from eeebot.sandbox.scratch import Sandbox
+from eeebot.state import feeds
+from eeebot.state.instance import Instance
+from eeebot.state.records import Probe
+
+NAME = "heldout"
+_MAX_COMMITS = 500
+
+
+class Result(TypedDict):
+    status: Literal["passed", "failed", "flaky", "probe_unavailable"]
+    version: str
+    artifact: NotRequired[str]
+    since: NotRequired[str]
+    passed_at: NotRequired[str]
+    mended_by: NotRequired[str]
+    fingerprint: NotRequired[str]
+    evidence: NotRequired[str]
+
+
+class HeldoutFeed(TypedDict):
+    probe: Probe
+    problem: NotRequired[str]
+    checkers: dict[str, Result]
+
+
+def results(instance: Instance) -> dict[str, Result]:
+    """By the checker's file name. A failed one's `passed_at` is the last commit it passed on."""
+    feed = feeds.latest(instance, NAME)
+    return feed["checkers"] if feed and feed["probe"] == "present" else {}
+
+
+def passes(instance: Instance, name: str, commit: str) -> bool:
+    """Run one checker on any commit or tree."""
+    return heldout_checker.run(instance, heldout_checker.load(instance, name), commit).passed
+
+
+def refresh(instance: Instance, again: bool = False) -> None:
+    """Run the checkers if main or they have changed, or if they are to run `again`."""
+    try:
+        found = heldout_checker.files(instance)
+        if found:
+            _run_all(instance, found, again)
+        else:
+            _note_none(instance, "absent" if found is None else "present_uninitialized")
+    except EeebotError as error:
+        _note_none(instance, "probe_unavailable", one_line(error.cause))
+
+
+def _note_none(instance: Instance, probe: Probe, problem: str | None = None) -> None:
+    earlier = feeds.latest(instance, NAME)
+    if (probe == "absent" and not earlier) or feeds.still_holds(
+        instance.private, NAME, probe, problem or ""
+    ):
+        return
+    # The old results stay, unread, so that one run from a bare shell forgets nothing.
+    feed = HeldoutFeed(probe=probe, checkers=(earlier or {}).get("checkers", {}))
+    if problem:
+        feed["problem"] = problem
+    feeds.note(instance.private, NAME, feed, probe, problem or "")
+
+
+def _run_all(instance: Instance, files: dict[str, bytes], again: bool) -> None:
+    tip = instance.tip()
+    inputs = (
+        tip,
+        digest({name: heldout_checker.version(content) for name, content in files.items()}),
+    )
+    if not again and feeds.still_holds(instance.private, NAME, *inputs):
+        return
+    Sandbox(instance.repository).require()
+    earlier = (feeds.latest(instance, NAME) or {}).get("checkers", {})
+    run = feeds.last_run(instance.private, NAME)
+    previous = run["inputs"][0] if run and re.fullmatch(r"\w{40}", run["inputs"][0]) else None
+    feed = HeldoutFeed(probe="present", checkers={})
+    with Progress("heldout", "running the checkers") as progress:
+        for name, content in files.items():
+            progress.doing = name
+            old = earlier.get(name)
+            old = old if old and old["version"] == heldout_checker.version(content) else None
+            feed["checkers"][name] = _result(instance, name, content, tip, old, previous)
+    malformed = [n for n, r in feed["checkers"].items() if r["status"] == "probe_unavailable"]
+    if malformed:
+        feed["problem"] = one_line(f"malformed: {', '.join(malformed)}")
+    if len(malformed) == len(files):
+        feed["probe"] = "probe_unavailable"
+    feeds.note(instance.private, NAME, feed, *inputs)
+
+
+def _result(
+    instance: Instance,
+    name: str,
+    content: bytes,
+    tip: str,
+    old: Result | None,
+    previous: str | None,
+) -> Result:
+    """`old` is how this very checker stood on the commit `previous`."""
+    result = Result(status="probe_unavailable", version=heldout_checker.version(content))
+    try:
+        checker = heldout_checker.parse(name, content)
+    except EeebotError:
+        return result
+    if old and old["status"] == "flaky" and previous == tip:
+        return old  # One lucky run would not make it sound.
+    seen = heldout_checker.run(instance, checker, tip)
+    was_failing = old is not None and old["status"] == "failed"
+    if seen.passed:
+        result["status"] = "passed"
+    elif was_failing or not heldout_checker.run(instance, checker, tip).passed:
+        gist = re.sub(r"\d+", "", seen.evidence)
+        result |= {"status": "failed", "evidence": seen.evidence, "fingerprint": digest(gist)}
+    else:
+        result["status"] = "flaky"
+    result |= {"artifact": checker["artifact"], "since": tip}
+    if old is None:
+        return result
+    if old["status"] == result["status"]:
+        return old if old.get("fingerprint") == result.get("fingerprint") else old | result
+    if old["status"] == "passed" and result["status"] == "failed":
+        result["passed_at"] = previous or old["since"]
+    if was_failing and seen.passed and (commit := _mender(instance, old, previous, tip)):
+        result["mended_by"] = commit
+    return result
+
+
+def _mender(instance: Instance, failed: Result, previous: str | None, tip: str) -> str | None:
+    """The commit that turned it green, unless the loop may have broken it in the first place."""
+    if "passed_at" in failed:
+        suspects = _between(instance, failed["passed_at"], failed["since"])
+        if any(messages.trailer(commit.message, "cycle") for commit in suspects):
+            return None
+    commits = _between(instance, previous or failed["since"], tip)
+    entry, path = instance.repository.entry, failed["artifact"]
+    changing = [c for c in commits if c.parents and entry(c.id, path) != entry(c.parents[0], path)]
+    candidates = changing or commits
+    return candidates[0].id if len(candidates) == 1 else None
+
+
+def _between(instance: Instance, old: str, new: str) -> list[CommitInfo]:
+    commits = islice(instance.repository.first_parents(new), _MAX_COMMITS)
+    return list(takewhile(lambda commit: commit.id != old, commits))

@@ -1,0 +1,37 @@
+"""The job `local-ci`: run the whole suite on main, and commit the feed if it changed."""
+
+from eeebot.base.errors import EeebotError
+from eeebot.base.text import count
+from eeebot.checks import failing_tests
+from eeebot.fitness import stocktake
+from eeebot.state import feeds
+from eeebot.state.instance import Instance
+from eeebot.state.store import Edit
+
+
+def run(instance: Instance) -> str:
+    try:
+        report = failing_tests.run(instance, "local-ci")
+    except EeebotError:
+        _commit(instance)  # The state must not go on saying that the tests pass.
+        raise
+    _commit(instance)
+    passed = sum(result.status == "passed" for result in report.tests.values())
+    return f"{count(passed, 'test')} passed in {report.seconds:.1f} s; {failing_tests.summary(instance)}"
+
+
+def _commit(instance: Instance) -> None:
+    feeds.note(instance.private, "local-ci", None)
+    stocktake.observe(instance, again=True)
+
+    def details(edit: Edit) -> stocktake.Details:
+        before = {d["test"] for d in (feeds.read(edit, "local-ci") or {}).get("defects", [])}
+        feed = failing_tests.latest(instance)
+        after = {defect["test"] for defect in feed["defects"]} if feed else set()
+        is_known = feed and feed["probe"] != "probe_unavailable"
+        return {
+            "New:": ", ".join(sorted(after - before)),
+            "Gone:": ", ".join(sorted(before - after)) if is_known else None,
+        }
+
+    stocktake.commit(instance, "local-ci", failing_tests.summary(instance), details)

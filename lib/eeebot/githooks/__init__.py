@@ -1,0 +1,1 @@
+"""What Git calls: installing the hooks, and judging a move of main."""

@@ -1,1 +1,0 @@
-"""Scheduled work outside the cycle, one module per job."""

@@ -1,0 +1,1 @@
+"""Getting work onto main and off it again: reviews, reverts and the remote."""

@@ -1,0 +1,129 @@
+"""What people decide about the cycles that wait: noticing it, and `reject`."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from eeebot.base import clock
+from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
+from eeebot.base.text import one_line
+from eeebot.demand import controls
+from eeebot.fitness import scorecard
+from eeebot.git import messages
+from eeebot.git.repository import LOOP_IDENTITY
+from eeebot.landing import reviews
+from eeebot.selfpatch import promoting
+from eeebot.state import cycles, flight, promotions, standings
+from eeebot.state.instance import Instance
+from eeebot.state.merging import DELETED
+from eeebot.state.records import Cycle
+from eeebot.state.store import Edit
+
+
+def notice(instance: Instance) -> Iterator[str]:
+    """Bring the records up to what people did, and say what that was. Fetch first."""
+    remote, repository = instance.remote, instance.repository
+    if remote and (remote.down or not remote.heads):  # Unknown is not the same as deleted.
+        return
+    for cycle in list(reviews.unrecorded(instance)) if remote else ():
+        yield _record(instance, cycle)
+    tip = instance.shared_tip()
+    # A pull request that was closed may be opened again, and merged after all.
+    rejected = reviews.ids_ending_in(instance, "rejected")
+    revived = [name for name in rejected if repository.entry(tip, reviews.record_path(name))]
+    for cycle in reviews.waiting(instance) + reviews.records(instance, revived):
+        if merge := reviews.merged_as(repository, cycle, tip):
+            outcome, title = reviews.landed_outcome(cycle), cycle["proposal"]["title"]
+            yield _decide(instance, cycle | {"outcome": outcome, "reason": title, "merge": merge})
+        elif _is_deleted(instance, cycle):
+            yield _decide(instance, cycle | {"outcome": "rejected", "reason": DELETED})
+
+
+def reject(instance: Instance, name: str, reason: str) -> str | None:
+    """Returns what to say, or None if the cycle has yet to run its last stages."""
+    from eeebot.state.history import History
+
+    if not (reason := one_line(redact(reason), 300)):
+        raise EeebotError("--reason is empty", "Say what the next attempt should do differently.")
+    list(notice(instance))
+    unrecorded = [each.cycle() for each in flight.unrecorded(instance.private)]
+    cycle = History(instance).find(name, unrecorded)
+    if cycle in unrecorded:
+        if _reject_unlanded(instance, cycle["id"], reason):
+            return None
+        cycle = History(instance).find(name)
+    for candidate in promotions.waiting(instance.store.snapshot()):
+        if candidate["cycle"] == cycle["id"]:
+            return promoting.fail(instance, candidate, reason, instance.repository.person())
+    # One whose branch was deleted first can still be given its reason.
+    if cycle["outcome"] not in ("in_review", "rejected") or not reviews.is_whole(cycle):
+        is_on_main = cycle["outcome"] == "integrated"
+        raise EeebotError(
+            f"{cycle['id']} is not in review: its outcome is {cycle['outcome']}",
+            f"`eeebot revert {cycle['id']}` takes it off main."
+            if is_on_main
+            else "`eeebot status` lists what waits.",
+        )
+    rejected = cycle | Cycle(outcome="rejected", reason=reason)
+    _decide(instance, rejected, instance.repository.person())
+    is_left = (instance.remote and instance.remote.down) or cycle["id"] in reviews.heads(instance)
+    left = f" Its branch {cycle['review']['branch']} is yours to delete." if is_left else ""
+    return f"Rejected {cycle['id']}. The next attempt is told why.{left}"
+
+
+def _reject_unlanded(instance: Instance, name: str, reason: str) -> bool:
+    """False if it has ended meanwhile."""
+    private = instance.private
+    with controls.between_cycles(instance, "reject"):
+        for each in flight.unrecorded(private):
+            if (cycle := each.cycle())["id"] != name:
+                continue
+            is_parked = each.folder in (other.folder for other in flight.parked(private))
+            has_work = each.has("execute") and "harness_files" not in cycle["demand"]
+            if is_parked or not has_work or "outcome" in cycle:
+                controls.require_none_open(instance)
+            each.reject(reason)
+            if is_parked:
+                flight.unpark(private, each)
+            return True
+    return False
+
+
+def _is_deleted(instance: Instance, cycle: Cycle) -> bool:
+    review = cycle["review"]
+    if "remote" not in review:
+        return not instance.repository.tip(review["branch"])
+    return bool(instance.remote) and cycle["id"] not in reviews.heads(instance)
+
+
+def _decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
+    review = cycle["review"] | {"decided": clock.stamp()}
+    line = _record(instance, cycle | {"review": review}, author)
+    # The decision goes out first, or another host would take the missing branch for a rejection.
+    instance.share_state()
+    tip = reviews.heads(instance).get(cycle["id"])
+    if tip and reviews.is_untouched(instance.repository, cycle, tip):
+        with suppress(EeebotError):  # A remote may forbid deleting.
+            reviews.move(instance, cycle["id"], None)
+    return line
+
+
+def _record(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
+    demand, now = cycle["demand"], clock.now()
+    subject = f"{cycle['id']} {cycle['outcome']}: {cycle['reason']}"
+
+    def change(edit: Edit) -> str:
+        edit.put(cycles.path_of(cycle), cycle)
+        standings.record(edit, cycle | {"finished": clock.stamp(now)})  # A rest starts now.
+        scorecard.update(instance, edit, now)
+        facts = {
+            f"{demand['kind'].capitalize()}:": demand["title"],
+            "Review:": cycle["review"]["branch"],
+            "Merged:": cycle.get("merge"),
+        }
+        return messages.compose(
+            subject, facts, cycle=cycle["id"], demand=demand["id"], outcome=cycle["outcome"]
+        )
+
+    instance.store.update(change, author)
+    return subject

@@ -1,0 +1,1 @@
+"""The runtime slice: cycles that patch the harness itself, for a person to promote."""

@@ -1,0 +1,136 @@
+"""The outcome table: what each outcome does to the standing of its demand."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+
+from eeebot.base import clock
+from eeebot.state.cycles import KEPT, as_attempt
+from eeebot.state.records import Cycle, Demand, Standing
+from eeebot.state.store import Edit, Snapshot
+
+FILE = "demand.yaml"
+FIRST_REST = timedelta(minutes=15)
+LONGEST_REST = timedelta(days=14)
+KEPT_ATTEMPTS = 3
+MAX_WAITING = 3
+MAX_GONE = 40  # Every cycle reads and writes the whole file.
+
+# These say nothing about the demand or about the loop's work on it.
+NEUTRAL = ("unavailable", "interrupted")
+_SUCCESSES = ("integrated", "reverted", "in_review", "candidate")
+
+
+def read(state: Snapshot) -> dict[str, Standing]:
+    standings: dict[str, Standing] = (state.read(FILE) or {"standings": {}})["standings"]
+    return standings
+
+
+def write(edit: Edit, standings: Mapping[str, Standing]) -> None:
+    edit.put(FILE, {"standings": standings})
+
+
+def record(edit: Edit, cycle: Cycle) -> None:
+    recorded, demand = read(edit), cycle["demand"]["id"]
+    if standing := after(cycle, recorded.get(demand)):
+        write(edit, recorded | {demand: standing})
+
+
+def how_many_wait(standings: Mapping[str, Standing]) -> int:
+    return sum(standing["status"] == "waiting" for standing in standings.values())
+
+
+def mark_done(edit: Edit, demand: str) -> None:
+    if demand in (recorded := read(edit)):
+        write(edit, recorded | {demand: _opened(recorded[demand]) | {"status": "done"}})
+
+
+def current(demand: Demand, recorded: Standing | None, now: datetime) -> Standing:
+    """How a demand that its source reports stands at this moment."""
+    if recorded is None:
+        return Standing(
+            title=demand["title"],
+            status="open",
+            failures=0,
+            fingerprint=demand["fingerprint"],
+            attempts=[],
+        )
+    is_back = recorded["status"] == "done" and demand["kind"] == "defect"
+    has_news = recorded["fingerprint"] != demand["fingerprint"]
+    if is_back or (has_news and recorded["status"] != "waiting"):
+        # Not by `woken`: evidence that differs on every run must still earn ever longer rests.
+        return _opened(recorded) | {
+            "fingerprint": demand["fingerprint"],
+            "cleared": clock.stamp(now),
+        }
+    is_rested = recorded["status"] == "resting" and recorded.get("rest_until", "") <= clock.stamp(
+        now
+    )
+    return _opened(recorded) if is_rested else recorded
+
+
+def woken(standing: Standing, now: datetime) -> Standing:
+    """Open, with its failures forgiven and the first two dedup checks cleared."""
+    return _opened(standing) | {"failures": 0, "cleared": clock.stamp(now)}
+
+
+def after(cycle: Cycle, recorded: Standing | None) -> Standing | None:
+    outcome = cycle["outcome"]
+    if outcome in NEUTRAL or ("reverts" in cycle["demand"] and outcome == "blocked"):
+        return recorded
+    before = current(cycle["demand"], recorded, clock.parse(cycle["started"]))
+    # A cycle is heard of twice when its review is decided.
+    own = [each["outcome"] for each in before["attempts"] if each["cycle"] == cycle["id"]]
+    others = [each for each in before["attempts"] if each["cycle"] != cycle["id"]]
+    attempts = [*others, as_attempt(cycle)][-KEPT_ATTEMPTS:]
+    # Another host's cycle got further meanwhile, and our failure does not undo that.
+    is_outrun = before["status"] in ("done", "waiting") and not own and outcome not in _SUCCESSES
+    if outcome in own or is_outrun:
+        return before | {"attempts": attempts}
+    standing = _opened(before)
+    standing["title"] = cycle["demand"]["title"]
+    standing["attempts"] = attempts
+    if outcome == "integrated" or (outcome == "rejected" and "reverts" in cycle["demand"]):
+        # Work that lands only to be reverted, again and again, must earn ever longer rests.
+        was_reverted = any(each["outcome"] == "reverted" for each in attempts)
+        return standing | {"status": "done", "failures": standing["failures"] * was_reverted}
+    if outcome == "reverted":
+        standing["cleared"] = cycle["finished"]
+    if outcome in ("in_review", "candidate"):
+        return standing | {"status": "waiting"}
+    return _resting(standing, cycle)
+
+
+def after_a_miss(cycle: Cycle, recorded: Standing | None, defect: Demand) -> Standing:
+    """Work landed and its defect is still there: the gate cannot see a held-out checker."""
+    standing = current(cycle["demand"], recorded, clock.parse(cycle["started"]))
+    attempt = as_attempt(cycle) | {"reason": f"{cycle['reason']}, but the defect is still there"}
+    attempts = [*standing["attempts"], attempt][-KEPT_ATTEMPTS:]
+    # What the work itself did to the evidence is no news.
+    return _resting(standing | {"attempts": attempts, "fingerprint": defect["fingerprint"]}, cycle)
+
+
+def _resting(standing: Standing, cycle: Cycle) -> Standing:
+    rest = min(FIRST_REST * 4 ** min(standing["failures"], 10), LONGEST_REST)
+    return standing | {
+        "status": "resting",
+        "failures": standing["failures"] + 1,
+        "rest_until": clock.stamp(clock.parse(cycle["finished"]) + rest),
+    }
+
+
+def that_matter(
+    standings: Mapping[str, Standing], live: Collection[str], now: datetime
+) -> dict[str, Standing]:
+    """Those whose demand still exists or waits, and for a while those of the latest attempts."""
+    oldest = clock.stamp(now - KEPT)
+    needed = {name for name, s in standings.items() if name in live or s["status"] == "waiting"}
+    others = (name for name in standings.keys() - needed if standings[name]["attempts"])
+    tried = sorted((standings[name]["attempts"][-1]["finished"], name) for name in others)
+    needed.update(name for when, name in tried[-MAX_GONE:] if when >= oldest)
+    return {name: standing for name, standing in standings.items() if name in needed}
+
+
+def _opened(standing: Standing) -> Standing:
+    opened = standing | {"status": "open"}
+    opened.pop("rest_until", None)
+    return opened
