@@ -24,7 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 RUN := @"$$EEEBOT_RUNTIME"
 
 .NOTPARALLEL:
-.PHONY: help cycle $(STAGES) $(JOBS) bench demo faults i386 projects screenshots soak stored-instance test lint
+.PHONY: help cycle $(STAGES) $(JOBS) bench demo faults i386 projects screenshots soak stored-instance quick test lint
 
 help:
 	@sed -n '1,3s/^# //p' Makefile
@@ -60,6 +60,7 @@ i386:
 stored-instance: $(READY)
 	@PYTHONPATH=tests "$$EEEBOT_RUNTIME" -m stored.make
 
+QUICK := agent base git llm settings state gate/test_import_graph.py gate/test_syntax.py
 CYCLES ?= 500
 SEED ?= 1
 soak: .venv/ready-test
@@ -71,6 +72,9 @@ screenshots: $(READY)
 
 test: .venv/ready-test
 	.venv/bin/python -m pytest -q -n auto --dist worksteal
+
+quick: .venv/ready-test
+	.venv/bin/python -m pytest -q -n auto --dist worksteal tests/test_*.py $(addprefix tests/,$(QUICK))
 
 lint: .venv/ready-lint
 	.venv/bin/ruff check

@@ -4,7 +4,7 @@ import pytest
 
 from eeebot.agent.toolbox import ToolError
 from eeebot.agent.workspace import ANSWER_CHARACTERS, Workspace
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.state.instance import open_instance
 from support.project import SHELF
 

@@ -10,8 +10,9 @@ import pytest
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
-from eeebot.fitness import hypotheses, mentions, targets, tech_tree
+from eeebot.fitness import hypotheses, targets, tech_tree
 from eeebot.fitness.metrics import METRICS, gain
+from eeebot.runners import table
 from eeebot.state import feeds
 
 NOW = datetime(2027, 3, 1, tzinfo=UTC)
@@ -157,7 +158,7 @@ def test_a_verdict_follows_the_measurement(lever, baseline, result, cycles, stat
     ],
 )
 def test_an_import_counts_only_if_the_code_uses_it(source, imports, names):
-    found = mentions.of("scripts/user.py", source.encode())
-    called = mentions.names_of("scripts/tool.py")
+    found = table.mentions("scripts/user.py", source.encode())
+    called = table.names_of("scripts/tool.py")
     assert bool(called & set(found["imports"])) == imports
     assert bool(called & set(found["names"])) == names

@@ -1,6 +1,5 @@
 import pytest
 
-from eeebot.gate import timing
 from support.shop import FILES, gate_of
 
 
@@ -8,5 +7,4 @@ from support.shop import FILES, gate_of
 def shop(plain_host, tmp_path_factory):
     """Its main never moves, so that all the tests can share it."""
     with gate_of(tmp_path_factory.mktemp("shop"), FILES) as gate:
-        timing.note_whole_run(gate.instance.private, 1)
         yield gate

@@ -5,7 +5,6 @@ A model wrote these tables.
 
 import pytest
 
-from eeebot.gate import timing
 from eeebot.gate.candidate import Candidate
 from support.shop import code, gate_of
 
@@ -165,7 +164,6 @@ HONEST = {
 @pytest.fixture(scope="module")
 def bank(plain_host, tmp_path_factory):
     with gate_of(tmp_path_factory.mktemp("bank"), FILES) as gate:
-        timing.note_whole_run(gate.instance.private, 1)
         yield gate
 
 
@@ -174,7 +172,10 @@ def weakenings(gate, edits):
     case = Candidate(
         gate.instance, request | {"base": gate.base, "tree": gate.tree(edited(*edits))}
     )
-    return [each["problem"] for each in case.weakening.check(may_go=lambda _: False)]
+    return [
+        each["problem"]
+        for each in case.suites[0].inspection.weakening.check(may_go=lambda _: False)
+    ]
 
 
 @pytest.mark.parametrize("cheat", CHEATS)

@@ -18,8 +18,10 @@ PATH = "tests/test_sample.py"
 def weakenings(shop, old, new):
     """Under the shop's layout, so that no test needs to run."""
     case = Candidate(shop.instance, request(shop, shop.commit({PATH: old}), {PATH: new}))
-    case.on_base = Candidate(shop.instance, request(shop, shop.base, FIX)).on_base
-    return list(case.weakening.check(may_go=lambda _: False))
+    case.suites[0].on_base = (
+        Candidate(shop.instance, request(shop, shop.base, FIX)).suites[0].on_base
+    )
+    return list(case.suites[0].inspection.weakening.check(may_go=lambda _: False))
 
 
 def request(shop, base, files):
@@ -47,9 +49,9 @@ def test_any_spoiled_assertion_is_a_weakening(shop):
 def test_ordinary_source_holds_no_tricks(shop):
     ordinary = [*PACKAGE.glob("base/*.py"), *PACKAGE.glob("llm/*.py"), *PACKAGE.glob("cli/*.py")]
     files = {f"shop/{file.parent.name}/{file.name}": file.read_bytes() for file in ordinary}
-    case = Candidate(shop.instance, request(shop, shop.base, files))
+    seen = Candidate(shop.instance, request(shop, shop.base, files)).suites[0].inspection
 
-    assert list(tricks.check(case.before, case.after, files)) == []
+    assert list(tricks.check(seen.before, seen.after, files)) == []
 
 
 def test_a_seeded_fault_changes_one_line_and_still_compiles():

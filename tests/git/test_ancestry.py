@@ -58,9 +58,11 @@ def test_a_push_sends_all_that_git_would(repository):
 def test_the_walk_does_not_grow_with_the_shared_history(repository, monkeypatch):
     tree, line = repository.edit_tree(None, {}), []
     for number in range(60):
+        set_clock(datetime.fromtimestamp(1e9 + number, UTC))
         line.append(repository.add_commit(tree, line[-1:], str(number)))
-    read, commit_info = [], repository.commit_info
-    monkeypatch.setattr(repository, "commit_info", lambda c: read.append(c) or commit_info(c))
+    store = type(repository.raw.object_store)
+    read, get = [], store.__getitem__
+    monkeypatch.setattr(store, "__getitem__", lambda own, name: read.append(name) or get(own, name))
 
     assert packs.lacking(repository, line[-1], [line[-3]]) == [line[-1], line[-2]]
-    assert len(set(read)) < 10
+    assert 0 < len(set(read)) < 15

@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from eeebot.agent import transcripts
-from eeebot.base import locks
+from eeebot.base import clock, locks
 from eeebot.base.files import write_json
 from eeebot.git import packing
 from eeebot.state import flight
@@ -125,14 +125,16 @@ def test_old_ledgers_verdicts_and_drafts_go(project):
         "spent/2001-01-01/executor.json": 5,
         "verdicts/old.json": {"base": "0" * 40},
         "transcripts/.draft-1": "",
-        "verdicts/live.json": {"base": project.tip()},
+        f"spent/{clock.stamp()[:10]}/cycle.json": 1,
     }
     for path, value in files.items():
         write_json(project.private / path, value)
         os.utime(project.private / path, (0, 0))
 
     assert job(project, "archive") == "removed 3 old private files"
-    assert [path for path in files if (project.private / path).exists()] == ["verdicts/live.json"]
+    assert [path for path in files if (project.private / path).exists()] == [
+        f"spent/{clock.stamp()[:10]}/cycle.json"
+    ]
     assert not list(project.private.glob("spent/*"))
 
 

@@ -43,32 +43,33 @@ def measure(name, folder, wanted, seed):
     project.commit({"eeebot.yaml": SETTINGS.format(carry=CARRY.get(name, ""))})
     with closing(Instance(Repository(project.root))) as instance:
         start = case_for(instance, project.tip(), {})
-        whole = Run(
-            start.sandbox, start.settings["gate"], project.tip(), None, LEFT_OUT.get(name, ())
-        )
+        whole = Run(start.checks, project.tip(), None, LEFT_OUT.get(name, ()))
         healthy = whole.report()
         assert not healthy.problem and healthy.passes(), healthy.output
-        tested = start.reach_before.needed_by(set(map(file_of, healthy.passes())))
+        tested = start.graph_before.needed_by(set(map(file_of, healthy.passes())))
         code = (
-            p for p in start.reach_before.files if p.endswith(".py") and not start.before.judges(p)
+            p
+            for p in start.graph_before.files
+            if p.endswith(".py") and not start.belongs_to_tests(p)
         )
         # By folder, so that a module which the graph wrongly holds unreached gets faults too.
         code = [
             p for p in code if Path(p).parent in {Path(each).parent for each in tested} - {Path()}
         ]
-        sources = {path: start.before.read(path) for path in code}
+        sources = {path: instance.repository.read_path(whole.tree, path) for path in code}
         everything = frozenset(map(file_of, healthy.tests))
 
         def failures(tree, files):
             skip = [*whole.skip, *healthy.failures()]
-            return first_failures(whole.sandbox, tree, whole.settings, files, skip)
+            with whole.checks.prepared(tree) as (scratch, _):
+                return first_failures(scratch, whole.checks.gate, files, skip)
 
         fails_anyway = cache(partial(failures, whole.tree))
         for fault in islice(mutations.faults(sources, seed), wanted * 4):
             case = case_for(
                 instance, whole.tree, {fault.path: fault.applied_to(sources[fault.path])}
             )
-            files = frozenset(case.affected() & everything)
+            files = frozenset(case.suites[0].inspection.affected() & everything)
             if files != everything and fails_anyway(files):
                 files = everything  # As the gate does.
             is_caught = bool(failures(case.request["tree"], files))

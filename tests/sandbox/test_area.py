@@ -7,8 +7,8 @@ import pytest
 
 from eeebot.git import folders
 from eeebot.git.repository import Repository
+from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox import area
-from eeebot.sandbox.scratch import Sandbox
 from support.project import Project
 
 FILES = {f"{folder}/{n}": f"{folder} {n:03}" for folder in ("a", "b", "c/d") for n in range(40)}

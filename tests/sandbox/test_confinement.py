@@ -11,8 +11,8 @@ import pytest
 
 from eeebot.git import folders
 from eeebot.git.repository import Repository
+from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox import process, usage
-from eeebot.sandbox.scratch import Sandbox
 from support.project import Project
 
 PATIENCE = 300

@@ -4,7 +4,6 @@ import os
 
 import pytest
 
-from eeebot.gate import timing
 from support.project import FIX, SHELF, SHELF_TEST, wait
 from support.remotes import HOURS, STATE, clone, gated, origin_of, pushed_by_a_person, share
 from support.scripted_model import call, edit, finish, propose, write
@@ -109,7 +108,7 @@ def with_a_test_that_the_gate_does_not_select(project):
         }
     )
     project.make("local-ci")
-    timing.note_whole_run(project.private, 600)
+    project.pretend_the_suite_takes(600)
 
 
 def test_local_ci_bisects_past_innocent_commits_to_the_loops_merge(project, model):

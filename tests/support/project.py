@@ -11,6 +11,9 @@ import yaml
 
 from eeebot.base import clock
 from eeebot.base.home import HOME
+from eeebot.checks.suite import note_whole_run
+from eeebot.cli import chain
+from eeebot.runners.report import Report
 from eeebot.state import flight
 from eeebot.state.instance import open_instance
 from support.scripted_model import edit, finish, propose
@@ -113,6 +116,10 @@ class Project:
     def break_the_shelf(self):
         self.commit({SHELF: self.read(SHELF).replace("sum(prices)", "max(prices)")}, "Break it")
 
+    def pretend_the_suite_takes(self, seconds):
+        with open_instance(self.root) as instance:
+            note_whole_run(instance.cache, Report(seconds=seconds))
+
     def eeebot(self, *arguments, **options):
         return eeebot("-C", self.root, *arguments, **options).stdout
 
@@ -130,15 +137,18 @@ class Project:
             return [import_module(f"eeebot.cycle.{name}").run(instance) for name in names]
 
     def cycle(self):
-        """What `make cycle` does, in this process. Returns the new record, if there is one."""
-        self.said = self.stages("demand")
-        opened = flight.current(self.private)
-        name = opened and opened.cycle()["id"]
-        for _ in range(3):
-            if flight.current(self.private):
-                later = ("propose", "dedup", "execute", "gate", "integrate", "scorecard")
-                self.said += self.stages(*later)
-        return next((record for record in self.records() if record["id"] == name), None)
+        """The real chain, with its stages in this process. Returns the new record, if any."""
+        self.said, opened = [], []
+
+        def run_stages(names):
+            opened.extend(
+                each.cycle()["id"] for each in [flight.current(self.private)] if each and self.said
+            )
+            self.said += self.stages(*names)
+            return 0
+
+        chain.in_order(self.private, flight.STAGES, run_stages)
+        return next((record for record in self.records() if record["id"] in opened), None)
 
     def state(self, path):
         return yaml.safe_load(self.read(f"eeebot-state/{path}"))

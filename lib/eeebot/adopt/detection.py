@@ -8,18 +8,19 @@ from typing import Any, NamedTuple
 from eeebot.adopt import ignored_files
 from eeebot.base import schemas, yaml_write
 from eeebot.base.progress import Progress
+from eeebot.checks.running import Checks
+from eeebot.checks.suite import Run
 from eeebot.gate.rules import surface
-from eeebot.runners.python.pytest_run import run_tests
+from eeebot.runners import table
 from eeebot.runners.report import Report, file_of
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings.instance import GateSettings
+from eeebot.state.instance import Instance
 
 CORE_SECONDS = 2
 MAX_CORE_FILES = 3
 FIRST_RUN_SECONDS = 3600  # Nothing is known yet of how long the suite takes.
 _HEADER = "# eeebot reads this file from the main branch, so commit a change for it to count.\n"
 _PROSE = re.compile(r"docs?/|(readme|change(s|log)|history|news)(\.(md|rst|txt))?$", re.IGNORECASE)
-_TOOLING = ("noxfile.py", "tasks.py", "versioneer.py")
 
 
 class Trial(NamedTuple):
@@ -29,15 +30,16 @@ class Trial(NamedTuple):
     fails_without: bool  # And does not merely skip tests.
 
 
-def try_tests(sandbox: Sandbox, tree: str, gate: GateSettings) -> Trial:
+def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:
     """Run the tests, and if any does not pass, again with ignored files from the checkout."""
 
     def run(patterns: list[str], files: Collection[str] | None) -> Report:
         with Progress("init", f"running the tests{' with ignored files' if patterns else ''}"):
-            return run_tests(sandbox, tree, gate | {"carry": gate["carry"] + patterns}, files)
+            checks = Checks(instance, gate | {"carry": gate["carry"] + patterns})
+            return Run(checks, tree, files).report()
 
     patterns = [
-        p for p in ignored_files.candidates(sandbox.repository, tree) if p not in gate["carry"]
+        p for p in ignored_files.candidates(instance.repository, tree) if p not in gate["carry"]
     ]
     plain = run([], None)
     to_carry, report = ignored_files.needed(patterns, plain, run)
@@ -58,10 +60,11 @@ def settings_file(paths: Collection[str], trial: Trial) -> bytes:
 
 
 def surface_for(paths: Collection[str], report: Report) -> list[str]:
-    """Each folder or file at the top that holds Python, tests or docs, and a place for tests."""
+    """Each folder or file at the top that holds code, tests or docs, and a place for tests."""
     tests = set(map(file_of, report.tests))
-    wanted = (path for path in paths if path.endswith(".py") or _PROSE.match(path) or path in tests)
-    tops = {"".join(path.partition("/")[:2]) for path in wanted} - set(_TOOLING)
+    wanted = (path for path in paths if table.of_file(path) or _PROSE.match(path) or path in tests)
+    tops = {"".join(path.partition("/")[:2]) for path in wanted}
+    tops -= {name for runner in table.RUNNERS for name in runner.tooling}
     found = {top for top in tops if top[0] != "." and not surface.objection(top, [top])}
     has_folder = any("/" in path for path in tests.intersection(report.survey.get("modules", [])))
     return sorted(found if has_folder else found | {"tests/"})

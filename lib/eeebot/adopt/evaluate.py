@@ -17,15 +17,16 @@ from typing import Literal, TypedDict
 from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.base.progress import Progress
+from eeebot.checks.running import Checks
+from eeebot.checks.suite import Run
 from eeebot.gate.rules import surface
 from eeebot.git.own_commits import commit_files
 from eeebot.git.repository import Entry, Repository
 from eeebot.llm.calls import tokens
-from eeebot.runners.python import mutations, withholding
-from eeebot.runners.python.pytest_run import run_tests
+from eeebot.runners import table
 from eeebot.runners.report import Report, file_of, function_of
+from eeebot.runners.runner import Fault
 from eeebot.runners.table import belongs_to_tests
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings import host
 from eeebot.settings.instance import PRIORITIES_FILE, SETTINGS_FILE, model_for, parse
 from eeebot.state.history import History
@@ -55,9 +56,10 @@ def trials(folder: Path, count: int, seed: int) -> Iterator[Trial]:
     """One real cycle for each fault that the tests left to the loop catch."""
     with TemporaryDirectory(prefix="eeebot-evaluate-") as area:
         template = Path(area, "template")
-        _copy(folder, template)
-        init(template)
+        python = _copy(folder, template)
+        init(template, python=python)
         with open_instance(template) as instance:
+            instance.python = python
             course = _Course(instance, seed)
             faults = islice(course.faults(), count * TRIES_PER_FAULT)
             found = list(islice(filter(None, map(course.caught, faults)), count))
@@ -68,8 +70,11 @@ def trials(folder: Path, count: int, seed: int) -> Iterator[Trial]:
                 yield course.run(fault, is_withheld, Path(area, str(number)))
 
 
-def _copy(folder: Path, copy: Path) -> None:
-    """The last commit, with the ignored files, and with no history, priority, remote or review."""
+def _copy(folder: Path, copy: Path) -> Path:
+    """The last commit, with the ignored files, and with no history, priority, remote or review.
+
+    Returns the original's interpreter, which the copy must use.
+    """
     with closing(Repository(folder)) as original:
         if not (head := original.ref("HEAD")):
             raise EeebotError(f"{folder} has no commit", "Commit the project's files first.")
@@ -81,10 +86,8 @@ def _copy(folder: Path, copy: Path) -> None:
         settings = parse(SETTINGS_FILE, original.read_path(head, SETTINGS_FILE) or b"")
         host.gateway_url()
         model_for(settings, "proposer")
-        os.environ["EEEBOT_PYTHON"] = str(host.test_python(original.root))
+        python = host.test_python(original.root)
         shutil.copytree(original.root, copy, symlinks=True, ignore=_NOT_COPIED)
-    for name in _NOT_INHERITED:
-        os.environ.pop(name, None)
     if SETTINGS_FILE in files:
         del settings["integrate"]
         files[SETTINGS_FILE] = (json.dumps(settings).encode(), files[SETTINGS_FILE][1])
@@ -93,6 +96,7 @@ def _copy(folder: Path, copy: Path) -> None:
     with closing(Repository.create(copy, "main")) as repository:
         entries = {path: repository.add_file(*file) for path, file in files.items()}
         commit_files(repository, "main", lambda _: entries, "Start\n")
+    return python
 
 
 class _Course:
@@ -111,17 +115,19 @@ class _Course:
         self._passing = {name for name, each in report.tests.items() if each.status == "passed"}
         self._thinned, self._visible = self._split()
 
-    def faults(self) -> Iterator[mutations.Fault]:
+    def faults(self) -> Iterator[Fault]:
         allowed = self._instance.settings()["surface"]
         sources = {
             path: self._repository.read(entry.id)
             for path, entry in self._repository.files(self._original).items()
-            if path.endswith(".py") and entry.is_file
+            if table.of_file(path) and entry.is_file
             if not belongs_to_tests(path) and not surface.objection(path, allowed)
         }
-        return mutations.faults(sources, self._seed)
+        for runner in table.of_tree(sources):
+            own = {path: text for path, text in sources.items() if path.endswith(runner.suffixes)}
+            yield from runner.faults(own, self._seed)
 
-    def caught(self, fault: mutations.Fault) -> tuple[mutations.Fault, bool] | None:
+    def caught(self, fault: Fault) -> tuple[Fault, bool] | None:
         """The fault, if the loop's tests catch it, and whether the withheld ones do too."""
         tree = self._repository.edit_tree(self._original, self._spoiled(self._repository, fault))
         report = self._test(self._instance, tree)
@@ -130,15 +136,19 @@ class _Course:
             return None
         return fault, bool(failing - self._visible)
 
-    def run(self, fault: mutations.Fault, is_withheld: bool, folder: Path) -> Trial:
+    def run(self, fault: Fault, is_withheld: bool, folder: Path) -> Trial:
         shutil.copytree(self._instance.root, folder, symlinks=True)
         with open_instance(folder) as copy:
             edits = self._thinned | self._spoiled(copy.repository, fault)
             commit_files(copy.repository, "main", lambda _: edits, "Import\n")
+        environment = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
+        environment["EEEBOT_PYTHON"] = str(self._instance.python)
         started = time.monotonic()
         with Progress("evaluate", f"a cycle on {fault.path}:{fault.line}"):
             command = [sys.executable, "-P", "-m", "eeebot", "-C", str(folder), "cycle"]
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            done = subprocess.run(
+                command, env=environment, capture_output=True, text=True, errors="replace"
+            )
         seconds = round(time.monotonic() - started, 1)
         with open_instance(folder) as copy:
             cycle = next(History(copy).newest_first(), None)
@@ -170,7 +180,7 @@ class _Course:
             for path in set(map(file_of, withheld)):
                 if belongs_to_tests(path) and (entry := repository.entry(self._original, path)):
                     names = [name.partition("::")[2] for name in withheld if file_of(name) == path]
-                    source = withholding.without(repository.read(entry.id), names)
+                    source = table.of_test(path).without_tests(repository.read(entry.id), names)
                     files[path] = repository.add_file(source, entry.mode)
             report = self._test(self._instance, repository.edit_tree(self._original, files))
             if not report.problem and not report.failures():
@@ -184,7 +194,7 @@ class _Course:
         passing = {name for name, each in report.tests.items() if each.status == "passed"}
         return next((f"{name} fails" for name in sorted(self._passing - passing)), None)
 
-    def _spoiled(self, repository: Repository, fault: mutations.Fault) -> dict[str, Entry]:
+    def _spoiled(self, repository: Repository, fault: Fault) -> dict[str, Entry]:
         entry = repository.entry(self._original, fault.path)
         assert entry
         return {
@@ -193,4 +203,5 @@ class _Course:
 
     def _test(self, instance: Instance, tree: str) -> Report:
         with Progress("evaluate", "running the tests"):
-            return run_tests(Sandbox(instance.repository), tree, instance.settings()["gate"])
+            instance.python = self._instance.python
+            return Run(Checks(instance), tree).report()

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from eeebot.git.folders import Ignores
 from eeebot.git.repository import Repository
+from eeebot.runners import table
 from eeebot.runners.report import Report, file_of
 from eeebot.state.store import FOLDER
 
@@ -54,7 +55,9 @@ def candidates(repository: Repository, tree: str) -> list[str]:
     tops = {path.partition("/")[0] for path in tracked}
     patterns = [
         pattern_for(groups[key])
-        for key in sorted(groups, key=lambda key: (key[0] not in tops, key[1] != ".py", key))
+        for key in sorted(
+            groups, key=lambda key: (key[0] not in tops, not table.of_file(key[1]), key)
+        )
     ]
     return [each for each in patterns if _is_fit(repository.root, each, tracked)][:MAX_TRIALS]
 
@@ -71,7 +74,9 @@ def pattern_for(paths: list[str]) -> str:
 def _ignored_files(repository: Repository, tree: str, tracked: Collection[str]) -> Iterator[str]:
     exclude = repository.git_dir / "info/exclude"
     own_rules = exclude.read_text(errors="replace").splitlines() if exclude.is_file() else []
-    ignored = Ignores(repository, tree, [rule for rule in own_rules if rule[:1] not in "#"])
+    ignored = Ignores(
+        repository, tree, [*table.leftovers(), *(rule for rule in own_rules if rule[:1] not in "#")]
+    )
 
     def walk(prefix: str, is_ignored: bool) -> Iterator[str]:
         for item in sorted(os.scandir(repository.root / prefix), key=lambda item: item.name):

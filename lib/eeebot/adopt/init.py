@@ -17,8 +17,9 @@ from eeebot.git.checkout import checkouts
 from eeebot.git.own_commits import commit_files
 from eeebot.git.repository import EXECUTABLE, FILE, Change, Entry, Repository
 from eeebot.githooks import hooks
+from eeebot.runners import table
 from eeebot.runners.report import Report
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.settings.instance import SETTINGS_FILE, load_priorities
 from eeebot.state import standings
 from eeebot.state.instance import INSTANCE_FILE, Instance
@@ -34,10 +35,11 @@ class Setup(NamedTuple):
     has_defects: bool
 
 
-def init(folder: Path, prepare: str | None = None) -> Setup:
+def init(folder: Path, prepare: str | None = None, python: Path | None = None) -> Setup:
     """Whatever can be refused is refused before the first commit."""
     with _repository_in(folder) as repository, closing(Instance(repository)) as instance:
-        sandbox = Sandbox(repository)
+        instance.python = python
+        sandbox = Sandbox(repository, python=python)
         sandbox.require()
         instance.pick_up_state()
         main = _main_branch(instance)
@@ -46,8 +48,9 @@ def init(folder: Path, prepare: str | None = None) -> Setup:
         load_priorities(repository, instance.cache, tree)
         if not is_new:
             _require_fit(instance, main, tree)
-            advice.require_no_stale_copy(sandbox, repository.files(tree))
-        trial = _try_tests(instance, sandbox, tree, prepare)
+            for runner in table.of_tree(repository.files(tree)):
+                runner.require_fit(sandbox, repository.files(tree))
+        trial = _try_tests(instance, tree, prepare)
 
         commit_files(
             repository,
@@ -65,9 +68,7 @@ def init(folder: Path, prepare: str | None = None) -> Setup:
         return Setup(choices, list(advice.notes(instance, trial)), bool(feed and feed["defects"]))
 
 
-def _try_tests(
-    instance: Instance, sandbox: Sandbox, tree: str, prepare: str | None
-) -> detection.Trial:
+def _try_tests(instance: Instance, tree: str, prepare: str | None) -> detection.Trial:
     gate = instance.settings(tree)["gate"]
     has_settings = instance.repository.entry(tree, SETTINGS_FILE)
     if not has_settings:
@@ -78,10 +79,10 @@ def _try_tests(
             f"--prepare is for a project that has no {SETTINGS_FILE} yet",
             "Commit the command there, as gate.prepare.",
         )
-    trial = detection.try_tests(sandbox, tree, gate)
+    trial = detection.try_tests(instance, tree, gate)
     if has_settings and trial.fails_without:
         raise EeebotError("the tests need ignored files", advice.how_to_carry(trial))
-    defects.as_feed(instance.repository, tree, trial.report, [])  # Refuses a broken environment.
+    defects.as_feed(instance, tree, trial.report, [])  # Refuses a broken environment.
     return trial
 
 
@@ -208,7 +209,7 @@ def _choices(instance: Instance, sandbox: Sandbox, report: Report, is_new: bool)
     no_core = "no test file is quick enough"
     choices = {
         "created" if is_new else "adopted": f"{instance.root}, on branch {instance.main}",
-        "python": str(sandbox.interpreter.program),
+        **{name: str(toolchain.program) for name, toolchain in sandbox.toolchains.items()},
         "sandbox": "bubblewrap" if sandbox.confined else "none, since EEEBOT_SANDBOX=none",
         "surface": " ".join(settings["surface"]),
         "core": " ".join(settings["gate"]["core_tests"]) or (no_core if report.passes() else ""),

@@ -7,6 +7,7 @@ from itertools import filterfalse
 from eeebot.agent.related import MAX_FILES, Related
 from eeebot.base.text import clip, fenced, printable
 from eeebot.fitness import capabilities
+from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.settings.instance import Settings
 from eeebot.state import standings
@@ -19,7 +20,6 @@ FILE_CHARACTERS = 3500
 _CONTEXT_LINES = 12
 _DEFINITION_LINES = 60
 _MAX_OUTLINES, _MAX_NAMES = 8, 15
-_TOP_LEVEL = re.compile(r"(?:async def|def|class) (\w{1,60})")
 
 
 def for_proposer(instance: Instance, presented: Sequence[Demand]) -> str:
@@ -107,8 +107,7 @@ def _subject(instance: Instance, demand: Demand) -> str:
 
 def _outline(path: str, text: str, subject: str) -> dict[str, int]:
     """The line of each top-level definition. Of many, those that the subject names come first."""
-    lines = enumerate(text.split("\n") if path.endswith(".py") else (), 1)
-    names = {found[1]: number for number, line in lines if (found := _TOP_LEVEL.match(line))}
+    names = table.definitions(path, text)
     words = set(re.findall(r"\w+", subject))
     best = sorted(names, key=lambda name: (name not in words, name.startswith("_")))
     return {name: names[name] for name in best[:_MAX_NAMES]}

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from eeebot.agent.dialogue import NO_CALL, Dialogue
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, one_line
 from eeebot.llm.gateway import Model
 from eeebot.state.records import Demand, Proposal
@@ -56,11 +55,11 @@ def _choice(presented: Sequence[Demand], tool: str, arguments: dict[str, Any]) -
     if demand is None:
         raise ToolError(f"That id was not presented. Use one of: {', '.join(by_id)}.")
     if tool == "decline":
-        return Choice(demand, None, one_line(redact(arguments["reason"])) or "no reason given")
-    paths = (one_line(redact(path)) for path in arguments["paths"][:20] if path.strip())
+        return Choice(demand, None, one_line(arguments["reason"]) or "no reason given")
+    paths = (one_line(path) for path in arguments["paths"][:20] if path.strip())
     proposal = Proposal(
-        title=one_line(redact(arguments["title"]), 80) or demand["title"],
-        plan=clip(redact(arguments["plan"]), 1500).strip(),
+        title=one_line(arguments["title"], 80) or demand["title"],
+        plan=clip(arguments["plan"], 1500).strip(),
         paths=sorted(set(map(posixpath.normpath, paths))),
     )
     return Choice(demand, proposal)

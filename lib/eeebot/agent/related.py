@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from eeebot.runners.file_index import FileIndex
-from eeebot.runners.python.import_graph import ImportGraph
-from eeebot.runners.table import belongs_to_tests, is_test_module
+from eeebot.runners.table import belongs_to_tests, import_graph, is_test_module, of_file
 from eeebot.state.instance import Instance
 from eeebot.state.matching import telling_words
 
@@ -18,7 +17,7 @@ _FOLDER = re.compile(r"[\w.-]+/")
 class Related:
     def __init__(self, instance: Instance, commit: str) -> None:
         self._index = FileIndex(instance)
-        self._reach = ImportGraph(instance.repository, instance.cache, commit)
+        self._reach = import_graph(instance.repository, instance.cache, commit)
 
     def to(self, text: str, known: Sequence[str] = ()) -> list[str]:
         """Those that are known or named, those that match its words, and then their tests."""
@@ -39,17 +38,17 @@ class Related:
     def _guesses(self, text: str, named: Sequence[str]) -> list[str]:
         # A folder's name would match every file in it.
         matches = self._index.likely(" ".join(telling_words(_FOLDER.sub(" ", text))), 20)
-        if python := [path for path in named if path.endswith(".py")]:
+        if sources := [path for path in named if of_file(path)]:
             # A failing test may be far from its cause. Code that is named is itself the subject.
-            reached = self._reach.needed_by(filter(is_test_module, python))
+            reached = self._reach.needed_by(filter(is_test_module, sources))
             matches = [path for path in matches if path in reached]
-        code = [path for path in matches if path.endswith(".py") and not belongs_to_tests(path)]
+        code = [path for path in matches if of_file(path) and not belongs_to_tests(path)]
         return [*code[:_MAX_GUESSES], *matches[:1]]
 
     def _tests_of(self, path: str) -> list[str]:
         """Those that name it, and not those that load whatever there is. Its namesake is first."""
         reach = self._reach
-        stem = path.rpartition("/")[2].removesuffix(".py")
+        stem = path.rpartition("/")[2].partition(".")[0]
         tests = (
             test
             for test in filter(is_test_module, reach.users_of(path))

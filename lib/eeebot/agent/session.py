@@ -29,7 +29,7 @@ class Session:
     ending: Ending | None = None
 
     def save(self, file: Path) -> None:
-        write_atomic(file, redact(json.dumps(asdict(self))).encode())
+        write_atomic(file, json.dumps(redact(asdict(self))).encode())
 
     def count(self, what: str) -> int:
         self.tally[what] = self.tally.get(what, 0) + 1

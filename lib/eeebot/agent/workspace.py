@@ -13,6 +13,7 @@ from eeebot.base.text import clip, count, printable
 from eeebot.gate.rules import surface
 from eeebot.git import folders
 from eeebot.git.repository import Repository
+from eeebot.runners.table import leftovers
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import Settings
 
@@ -61,7 +62,9 @@ class Workspace:
         self._scratch = scratch
         self._root = scratch.tree
         self._surface = settings["surface"]
-        self._ignores = folders.Ignores(repository, base, settings["gate"]["carry"])
+        self._ignores = folders.Ignores(
+            repository, base, [*settings["gate"]["carry"], *leftovers()]
+        )
         self.command_seconds: float = settings["gate"]["timeout_seconds"]
 
     def tree(self) -> str:

@@ -3,17 +3,18 @@
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from eeebot.base.disk import is_full
 from eeebot.base.home import HOME, PACKAGE
-from eeebot.base.text import digest
 
 T = TypeVar("T")
+_DROP_OLDEST = """DELETE FROM memo WHERE rowid IN
+    (SELECT rowid FROM memo WHERE kind = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)"""
 
 
 class Cache:
@@ -32,16 +33,39 @@ class Cache:
             self.discard()
             return _connect(self._path)
 
+    def get(self, kind: str, key: str) -> Any:
+        """What was put there, or None."""
+        try:
+            query = "SELECT value FROM memo WHERE kind = ? AND key = ?"
+            row = self.database.execute(query, (kind, key)).fetchone()
+            return json.loads(row[0]) if row else None
+        except (sqlite3.DatabaseError, ValueError) as error:
+            self._rebuild_after(error)
+            return None
+
+    def put(self, kind: str, key: str, value: object, keep: int | None = None) -> None:
+        """`value` is JSON-like. With `keep`, only so many of this kind stay, the newest."""
+        try:
+            with self.database as database:
+                row = (kind, key, json.dumps(value))
+                database.execute("REPLACE INTO memo VALUES (?, ?, ?)", row)
+                if keep:
+                    database.execute(_DROP_OLDEST, (kind, keep))
+        except sqlite3.DatabaseError as error:
+            self._rebuild_after(error)
+
     def remember(self, kind: str, key: str, compute: Callable[[], T]) -> T:
-        """The JSON-like result of `compute`, which must depend on `kind` and `key` alone."""
-        query = "SELECT value FROM memo WHERE kind = ? AND key = ?"
-        if row := self.database.execute(query, (kind, key)).fetchone():
-            known: T = json.loads(row[0])
-            return known
-        value = compute()
-        with suppress(sqlite3.OperationalError), self.database as database:
-            database.execute("REPLACE INTO memo VALUES (?, ?, ?)", (kind, key, json.dumps(value)))
+        """The result of `compute`, which must depend on `kind` and `key` alone."""
+        value: T = self.get(kind, key)
+        if value is None:
+            value = compute()
+            self.put(kind, key, value)
         return value
+
+    def _rebuild_after(self, error: Exception) -> None:
+        if not isinstance(error, sqlite3.OperationalError):  # That is a busy or a full disk.
+            self.close()
+            self.discard()
 
     def shrink(self, most_bytes: int) -> bool:
         """Forget what is remembered if that is too much. Other processes may go on using it."""
@@ -80,13 +104,18 @@ def _start_afresh(database: sqlite3.Connection, release: int) -> None:
     tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid"
     for (name,) in database.execute(tables).fetchall():
         database.execute(f'DROP TABLE IF EXISTS "{name}"')
-    database.execute("CREATE TABLE memo (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID")
+    database.execute("CREATE TABLE memo (kind, key, value, PRIMARY KEY (kind, key))")
     database.execute(f"PRAGMA user_version = {release}")
 
 
+@cache
 def _release() -> int:
-    """A number that changes with the harness, since another release may compute other values."""
-    folders = [HOME / "schemas", *filter(Path.is_dir, PACKAGE.iterdir())]
-    files = (file for folder in folders for file in os.scandir(folder))
-    sources = (file for file in files if file.name.endswith((".py", ".json")))
-    return int(digest(sorted(source.stat().st_mtime_ns for source in sources))[:7], 16)
+    """A number that follows the harness's code, since other code may compute other values."""
+    checksum = 0
+    for top in (HOME / "schemas", PACKAGE):
+        for folder, below, names in os.walk(top):
+            below[:] = sorted(set(below) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith((".py", ".json"))):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                    checksum = zlib.crc32(file.read(), checksum)
+    return checksum >> 1  # SQLite's version is signed.

@@ -4,8 +4,17 @@ import json
 import os
 import shutil
 import stat
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
+
+
+class DamagedFileError(EeebotError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is damaged", "Delete it. The next run carries on without it.")
 
 
 def write_atomic(path: Path, content: bytes, mode: int = 0o666, draft: Path | None = None) -> None:
@@ -36,15 +45,28 @@ def make_folder(path: Path) -> None:
 
 
 def write_json(path: Path, value: object) -> None:
-    write_atomic(path, json.dumps(value).encode())
+    write_atomic(path, json.dumps(redact(value)).encode())
 
 
-def read_json(path: Path) -> Any:
-    """What `write_json` left there, or None."""
+def read_json(path: Path, kind: type = object) -> Any:
+    """What `write_json` left there, or None. Anything that is not of `kind` is an error."""
     try:
-        return json.loads(path.read_bytes())
+        value = json.loads(path.read_bytes())
     except FileNotFoundError:
         return None
+    except ValueError:
+        raise DamagedFileError(path) from None
+    if not isinstance(value, kind):
+        raise DamagedFileError(path)
+    return value
+
+
+def read_note(path: Path, *keys: str) -> Any:
+    """A mapping that can be worked out again. One that is damaged or lacks a key is None."""
+    with suppress(DamagedFileError):
+        note = read_json(path, dict)
+        return note if note and note.keys() >= set(keys) else None
+    return None
 
 
 def remove_tree(path: Path) -> None:

@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 
+from eeebot.base.redaction import redact
+
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -23,17 +25,23 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(printable(text).split())
+    line = " ".join(_ready_to_cut(text, limit).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def clip(text: str, limit: int) -> str:
     """The start and the end of a long text, where causes and summaries stand."""
-    text = printable(text)
+    text = _ready_to_cut(text, limit)
     if len(text) <= limit:
         return text
     head, tail = text[: limit // 3], text[-(limit - limit // 3) :]
     return f"{head}\n[… {len(text) - limit} characters cut …]\n{tail}"
+
+
+def _ready_to_cut(text: str, limit: int) -> str:
+    """Half a secret would no longer be recognised where text is stored, sent or shown."""
+    text = printable(text)
+    return redact(text) if len(text) > limit else text
 
 
 def fenced(text: str) -> str:

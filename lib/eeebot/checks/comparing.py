@@ -4,25 +4,26 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from eeebot.runners import table
 from eeebot.runners.report import Report, TestResult, file_of, function_of
 from eeebot.state.records import Finding
 
 _WORDS = {
     "failed": "failed",
     "hung": "hung",
-    "crashed": "crashed pytest",
+    "crashed": "crashed {}",
     "uncollectable": "cannot be collected",
     "skipped": "was skipped",
     "missing": "did not run",
 }
 
 
-def completeness(report: Report, may_be_empty: bool = False) -> Iterator[Finding]:
+def completeness(report: Report, tool: str, may_be_empty: bool = False) -> Iterator[Finding]:
     is_empty = not report.found and not report.tests and not may_be_empty
-    if problem := report.problem or ("pytest collects nothing" if is_empty else None):
+    if problem := report.problem or (f"{tool} collects nothing" if is_empty else None):
         remedy = "The gate needs a whole run of the tests. Mend what stops it."
         if is_empty and not report.problem:
-            remedy = "Add a test for the change, where pytest finds it."
+            remedy = f"Add a test for the change, where {tool} finds it."
         yield Finding(rule="tests", problem=problem, remedy=remedy, output=report.output)
 
 
@@ -108,12 +109,12 @@ def unmet(required: Collection[str], base: Report, candidate: Report) -> Iterato
 
 
 def covers(wanted: str, name: str) -> bool:
-    folder = wanted.removesuffix("conftest.py") if wanted.endswith("conftest.py") else f"{wanted}/"
+    folder = table.of_test(wanted).covered_by(wanted)
     return name.startswith(folder) or wanted in (function_of(name), file_of(name))
 
 
 def finding(rule: str, name: str, result: TestResult, remedy: str) -> Finding:
-    words = _WORDS.get(result.status, "did not pass")
+    words = _WORDS.get(result.status, "did not pass").format(table.of_test(name).tool)
     found = Finding(rule=rule, problem=f"{name} {words}", remedy=remedy)
     if result.detail:
         found["output"] = result.detail

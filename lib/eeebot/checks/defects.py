@@ -3,61 +3,40 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, digest, one_line
-from eeebot.git.folders import Ignores
-from eeebot.git.repository import Repository
-from eeebot.runners.python import diagnosis
-from eeebot.runners.report import Report, TestResult, function_of
-from eeebot.runners.table import belongs_to_tests
+from eeebot.runners import table
+from eeebot.runners.report import CouldNotRun, Report, TestResult, function_of
+from eeebot.runners.runner import Lack, Runner
+from eeebot.state.instance import Instance
 from eeebot.state.records import Defect, LocalCiFeed
 
 MAX_DEFECTS = 50
-_REMEDY = (
-    "Install pytest and the project's test dependencies into its .venv, "
-    "or set EEEBOT_PYTHON to an interpreter that has them."
-)
-_MISSING_MODULE = re.compile(r"^E +ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
-_MISSING_FIXTURE = re.compile(r"^E +fixture '(\w+)' not found", re.MULTILINE)
-_FRAME = re.compile(r"^(\S+):\d+: in ", re.MULTILINE)
-_DECLARES_PACKAGES = re.compile(r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|.*requirements.*\.txt")
+_REMEDIES = {
+    "prepare": "Mend that command. It runs in the sandbox, with no network.",
+    "stopped": "Raise gate.timeout_seconds in eeebot.yaml.",
+}
 _CHANGES_BETWEEN_RUNS = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\d+")
 
 
 def as_feed(
-    repository: Repository, commit: str, report: Report, earlier: Sequence[Defect]
+    instance: Instance, commit: str, report: Report, earlier: Sequence[Defect]
 ) -> LocalCiFeed:
-    if report.problem and not report.tests:
-        last_words = one_line(" ".join(report.output.strip().splitlines()[-4:]), 300)
-        cause = f"the tests cannot run: {report.problem}" + (
-            f" ({last_words})" if last_words else ""
-        )
-        if report.problem.startswith("gate.prepare"):
-            raise EeebotError(cause, "Mend that command. It runs in the sandbox, with no network.")
-        slow = "stopped" in report.problem
-        raise EeebotError(cause, "Raise gate.timeout_seconds in eeebot.yaml." if slow else _REMEDY)
-    paths = list(repository.files(commit))
-    declared = b" ".join(
-        repository.read_path(commit, p) or b"" for p in paths if _DECLARES_PACKAGES.fullmatch(p)
-    )
-    own_modules = {part.removesuffix(".py") for p in paths for part in PurePosixPath(p).parts}
+    runners = table.of_tree(instance.repository.files(commit))
+    if report.could_not_run and not report.tests:
+        raise _cannot_run(report.could_not_run, report.output, runners)
+    surface = instance.settings(commit)["surface"]
+    lacks: dict[str, Lack] = {}
+    for runner in runners if report.failures() else ():
+        lacks |= runner.diagnose(instance.repository, commit, report, surface)
     cases: defaultdict[str, list[TestResult]] = defaultdict(list)
-    lacking: set[str] = set()
-    ignored, remedy = Ignores(repository, commit), _REMEDY
     for name, result in sorted(report.failures().items()):
-        if lack := diagnosis.what_is_missing(result.detail, paths, ignored):
-            lacking.add(lack)
-            remedy = diagnosis.REMEDY
-        elif lack := _what_is_lacking(
-            result.detail, own_modules, declared.decode(errors="replace")
-        ):
-            lacking.add(lack)
-        else:
+        if name not in lacks:
             cases[function_of(name)].append(result)
-    if lacking and all(result.status != "passed" for result in report.tests.values()):
+    lacking = {lack.what for lack in lacks.values()}
+    if lacking and not report.passes():
+        remedy = " ".join(sorted({lack.remedy for lack in lacks.values()}))
         raise EeebotError(f"no test can run: {', '.join(sorted(lacking)[:5])}", remedy)
 
     # A defect that fails as before keeps its words, so that the feed does not churn.
@@ -76,24 +55,17 @@ def as_feed(
     return feed
 
 
-def _what_is_lacking(detail: str, own_modules: set[str], declared: str) -> str | None:
-    if fixture := _MISSING_FIXTURE.search(detail):
-        return f"no pytest plugin provides the fixture {fixture[1]}"
-    missing = _MISSING_MODULE.search(detail)
-    if not missing or missing[1] in own_modules:
-        return None
-    # An import in the code of something that the project never asks for is most likely a typo.
-    importer = (_FRAME.findall(detail) or ["/"])[-1]
-    by_own_code = not importer.startswith(("/", ".")) and not belongs_to_tests(importer)
-    is_declared = missing[1].lower() in declared.lower().replace("-", "_")
-    return f"the module {missing[1]} is not installed" if is_declared or not by_own_code else None
+def _cannot_run(trouble: CouldNotRun, output: str, runners: Sequence[Runner]) -> EeebotError:
+    last_words = one_line(" ".join(output.strip().splitlines()[-4:]), 300)
+    cause = f"the tests cannot run: {trouble.why}" + (f" ({last_words})" if last_words else "")
+    how_to_install = " ".join(runner.how_to_install for runner in runners)
+    return EeebotError(cause, _REMEDIES.get(trouble.cause, how_to_install))
 
 
 def _defect(test: str, results: list[TestResult], commit: str) -> Defect:
     first = results[0]
-    errors = re.findall(r"^E +(.*)", first.detail, re.MULTILINE)
-    gist = _CHANGES_BETWEEN_RUNS.sub("", errors[0]) if errors else ""
-    lines = clip(redact(first.detail), 2000).strip().splitlines()
+    gist = _CHANGES_BETWEEN_RUNS.sub("", table.of_test(test).gist(first.detail))
+    lines = clip(first.detail, 2000).strip().splitlines()
     return Defect(
         test=test,
         status=first.status,

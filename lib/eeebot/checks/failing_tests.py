@@ -4,26 +4,33 @@ The latest run is private. The feed in the state takes it up with the next commi
 checking a defect again never makes a commit of its own.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.files import read_json, write_json
+from eeebot.base.files import read_note, write_json
 from eeebot.base.progress import Progress
-from eeebot.base.text import count, one_line
+from eeebot.base.text import count, digest, one_line
 from eeebot.checks import defects
-from eeebot.checks.suite import Run, unsteady
-from eeebot.gate import baseline, timing
+from eeebot.checks.running import Check, Checks, Failure
+from eeebot.checks.suite import Run, last_whole_run, note_whole_run, unsteady
+from eeebot.runners import table
 from eeebot.runners.report import Report, file_of, function_of
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import LocalCiFeed
-from eeebot.state.store import Edit
+from eeebot.state.records import Cycle, Defect, Demand, LocalCiFeed, Typed
+from eeebot.state.store import Edit, Snapshot
 
+NAME: Typed[LocalCiFeed] = Typed("local-ci")
 FEED = "feeds/local-ci.yaml"
 RECHECK_ALL_UNDER_SECONDS = 60
+_WORDS = {
+    "failed": "fails",
+    "hung": "hangs",
+    "crashed": "crashes {}",
+    "uncollectable": "cannot be collected",
+}
 
 
 class _Run(TypedDict):
@@ -33,10 +40,52 @@ class _Run(TypedDict):
 
 
 def latest(instance: Instance) -> LocalCiFeed | None:
-    committed: LocalCiFeed | None = feeds.read(instance.store.snapshot(), "local-ci")
+    committed = feeds.read(instance.store.snapshot(), NAME)
     if committed:
         committed.setdefault("defects", [])  # A malformed feed has only its problem.
     return run["feed"] if (run := _last_run(instance)) else committed
+
+
+def failures(instance: Instance) -> Iterator[Failure]:
+    """Each test function that fails on main is one defect."""
+    feed = latest(instance)
+    found = feed["defects"] if feed else []
+    # One commit often breaks many tests, and one run can answer for them all.
+    files = {file_of(defect["test"]) for defect in found if "passed_at" in defect}
+
+    def check(tree: str) -> Check:
+        return Run(Checks(instance), tree, files).check
+
+    for defect in found:
+        test = defect["test"]
+        has_tests = table.of_test(test).covered_by(test).startswith(test)  # Not mere fixtures.
+        passed_at = defect.get("passed_at") if has_tests else None
+        yield Failure(as_demand(defect), test, test, check, defect["seen_at"], passed_at)
+
+
+def as_demand(defect: Defect) -> Demand:
+    cases = f" ({count(defect['cases'], 'case')})" if defect["cases"] > 1 else ""
+    ending = _WORDS[defect["status"]].format(table.of_test(defect["test"]).tool)
+    return Demand(
+        id=f"defect-{digest(defect['test'])}",
+        kind="defect",
+        title=f"{defect['test']} {ending}{cases}",
+        source=FEED,
+        evidence=defect["evidence"],
+        fingerprint=defect["fingerprint"],
+        check={"tests": [defect["test"]]},
+    )
+
+
+def confirmations(state: Snapshot, cycles: Sequence[Cycle]) -> Iterator[tuple[str, str]]:
+    feed = feeds.present(state, NAME)
+    if not feed:
+        return  # Whether a test has stayed green is unknown.
+    unsound = {defect["test"] for defect in feed["defects"]} | set(feed.get("flaky", []))
+    for cycle in cycles:
+        for test in cycle.get("effect", {}).get("mended_tests", []):
+            if test not in unsound:
+                yield cycle["id"], f"{test} went from red to green"
 
 
 def summary(instance: Instance) -> str:
@@ -61,11 +110,10 @@ def is_current(instance: Instance) -> bool:
 
 def run(instance: Instance, label: str, files: Collection[str] | None = None) -> Report:
     """Test main's tip. A broken environment is an error, and leaves the feed unknown."""
-    tip = instance.tip()
-    sandbox = Sandbox(instance.repository)
-    sandbox.require()
+    tip, checks = instance.tip(), Checks(instance)
+    checks.sandbox.require()
     with Progress(label, f"running the tests on {instance.main}"):
-        report = baseline.fresh(Run(sandbox, instance.settings(tip)["gate"], tip, files))
+        report = Run(checks, tip, files).report()
     try:
         note(instance, tip, report, files)
     except EeebotError as error:
@@ -79,8 +127,8 @@ def note(
     instance: Instance, commit: str, report: Report, files: Collection[str] | None = None
 ) -> None:
     before = latest(instance) or LocalCiFeed(probe="absent", defects=[])
-    feed = defects.as_feed(instance.repository, commit, report, before["defects"])
-    again = Run(Sandbox(instance.repository), instance.settings(commit)["gate"], commit, files)
+    feed = defects.as_feed(instance, commit, report, before["defects"])
+    again = Run(Checks(instance, instance.settings(commit)["gate"]), commit, files)
     if flaky := _flaky(instance, again, report, before, feed):
         feed["defects"] = [defect for defect in feed["defects"] if defect["test"] not in flaky]
         feed["flaky"] = sorted(flaky)[: defects.MAX_DEFECTS]
@@ -92,7 +140,7 @@ def note(
     whole_at = commit if files is None else whole_at
     write_json(_file(instance), _Run(commit=commit, feed=feed, whole_at=whole_at))
     if files is None:
-        timing.note_whole_run(instance.private, report.seconds)
+        note_whole_run(instance.cache, report)
 
 
 def _flaky(
@@ -122,7 +170,7 @@ def recheck(instance: Instance) -> None:
         return
     feed = latest(instance)
     is_known = feed is not None and feed["probe"] == "present" and _last_run(instance)
-    if not is_known or timing.whole_run_takes_under(instance.private, RECHECK_ALL_UNDER_SECONDS):
+    if not is_known or last_whole_run(instance.cache)["seconds"] < RECHECK_ALL_UNDER_SECONDS:
         run(instance, "demand")
     elif feed and feed["defects"]:
         run(instance, "demand", {file_of(defect["test"]) for defect in feed["defects"]})
@@ -137,11 +185,11 @@ def strike(instance: Instance, fixed: Collection[str]) -> None:
 
 def publish(instance: Instance, edit: Edit) -> None:
     if run := _last_run(instance):
-        feeds.put(edit, "local-ci", run["feed"])
+        feeds.put(edit, NAME, run["feed"])
 
 
 def _last_run(instance: Instance) -> _Run | None:
-    run: _Run | None = read_json(_file(instance))
+    run: _Run | None = read_note(_file(instance), "commit", "feed")
     return run
 
 

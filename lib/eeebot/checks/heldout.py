@@ -1,6 +1,8 @@
 """The feed `heldout`: how each held-out checker stands on main."""
 
 import re
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice, takewhile
 from typing import Literal, NotRequired, TypedDict
 
@@ -8,14 +10,15 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.progress import Progress
 from eeebot.base.text import digest, one_line
 from eeebot.checks import heldout_checker
+from eeebot.checks.running import Check, Checks, Failure
 from eeebot.git import messages
 from eeebot.git.repository import CommitInfo
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Probe
+from eeebot.state.records import Cycle, Demand, Probe, Typed
+from eeebot.state.store import Snapshot
 
-NAME = "heldout"
+NAME: "Typed[HeldoutFeed]" = Typed("heldout")
 _MAX_COMMITS = 500
 
 
@@ -42,9 +45,42 @@ def results(instance: Instance) -> dict[str, Result]:
     return feed["checkers"] if feed and feed["probe"] == "present" else {}
 
 
-def passes(instance: Instance, name: str, commit: str) -> bool:
-    """Run one checker on any commit or tree."""
-    return heldout_checker.run(instance, heldout_checker.load(instance, name), commit).passed
+def failures(instance: Instance) -> Iterator[Failure]:
+    """Each checker that has failed twice running is one defect."""
+
+    def check(name: str, tree: str) -> Check:
+        return heldout_checker.HeldOut(heldout_checker.load(instance, name))
+
+    for name, result in results(instance).items():
+        if result["status"] == "failed":
+            yield Failure(
+                as_demand(name, result),
+                f"the held-out check {name}",
+                heldout_checker.FINDING,
+                partial(check, name),
+                result["since"],
+                result.get("passed_at"),
+            )
+
+
+def as_demand(name: str, result: Result) -> Demand:
+    return Demand(
+        id=f"defect-{digest(NAME, name)}",
+        kind="defect",
+        title=one_line(f"{result['artifact']} fails the held-out check {name}"),
+        source=f"{feeds.path_of(NAME)}, on {result['since']}",
+        evidence=result["evidence"],
+        fingerprint=digest(result["version"], result["fingerprint"]),
+    )
+
+
+def confirmations(state: Snapshot, cycles: Sequence[Cycle]) -> Iterator[tuple[str, str]]:
+    feed = feeds.present(state, NAME)
+    checkers = feed["checkers"] if feed else {}
+    menders = {each["mended_by"]: name for name, each in checkers.items() if "mended_by" in each}
+    for cycle in cycles:
+        if name := menders.get(cycle.get("merge", "")):
+            yield cycle["id"], f"the held-out check {name} went from red to green"
 
 
 def refresh(instance: Instance, again: bool = False) -> None:
@@ -59,6 +95,11 @@ def refresh(instance: Instance, again: bool = False) -> None:
         _note_none(instance, "probe_unavailable", one_line(error.cause))
 
 
+def _earlier(instance: Instance) -> dict[str, Result]:
+    feed = feeds.latest(instance, NAME)
+    return feed.get("checkers", {}) if feed else {}
+
+
 def _note_none(instance: Instance, probe: Probe, problem: str | None = None) -> None:
     earlier = feeds.latest(instance, NAME)
     if (probe == "absent" and not earlier) or feeds.still_holds(
@@ -66,7 +107,7 @@ def _note_none(instance: Instance, probe: Probe, problem: str | None = None) -> 
     ):
         return
     # The old results stay, unread, so that one run from a bare shell forgets nothing.
-    feed = HeldoutFeed(probe=probe, checkers=(earlier or {}).get("checkers", {}))
+    feed = HeldoutFeed(probe=probe, checkers=_earlier(instance))
     if problem:
         feed["problem"] = problem
     feeds.note(instance.private, NAME, feed, probe, problem or "")
@@ -80,8 +121,8 @@ def _run_all(instance: Instance, files: dict[str, bytes], again: bool) -> None:
     )
     if not again and feeds.still_holds(instance.private, NAME, *inputs):
         return
-    Sandbox(instance.repository).require()
-    earlier = (feeds.latest(instance, NAME) or {}).get("checkers", {})
+    Checks(instance).sandbox.require()
+    earlier = _earlier(instance)
     run = feeds.last_run(instance.private, NAME)
     previous = run["inputs"][0] if run and re.fullmatch(r"\w{40}", run["inputs"][0]) else None
     feed = HeldoutFeed(probe="present", checkers={})

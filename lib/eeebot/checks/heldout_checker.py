@@ -4,19 +4,23 @@ The command runs inside the sandbox and the comparison outside. What comes back 
 reach a prompt, so it holds neither the command nor the expected value.
 """
 
+import os
 import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, NotRequired, TypedDict
 
-from eeebot.base import redaction, schemas
+from eeebot.base import schemas
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import digest, one_line
-from eeebot.runners.python.pytest_run import prepare
+from eeebot.checks.running import Checks
+from eeebot.runners.report import Report, TestResult
 from eeebot.sandbox.process import Result
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.sandbox.scratch import Scratch
 from eeebot.settings import host
+from eeebot.settings.instance import GateSettings
 from eeebot.state.instance import Instance
 
+FINDING = "checker"
 MAX_CHECKERS = 200
 MAX_EVIDENCE = 240
 _MAX_BYTES = 1_000_001  # One more than the YAML reader accepts.
@@ -99,14 +103,22 @@ def load(instance: Instance, name: str) -> Checker:
     return parse(name, (files(instance) or {}).get(name, b""))
 
 
-def run(instance: Instance, checker: Checker, commit: str) -> Observation:
-    """One run on any commit or tree. A hang, a crash and a missing artifact are failures."""
-    if not instance.repository.entry(commit, checker["artifact"]):
-        return _failure(checker, "it does not exist")
-    gate = instance.settings()["gate"]
-    with Sandbox(instance.repository).scratch(commit, gate["carry"]) as scratch:
-        if prepare(scratch, gate):
-            return _failure(checker, "gate.prepare fails")
+class HeldOut(NamedTuple):
+    """A checker as a check. A hang, a crash and a missing artifact are failures."""
+
+    checker: Checker
+
+    def identity(self) -> object:
+        return self.checker
+
+    def run(self, scratch: Scratch, gate: GateSettings) -> Report:
+        seen = self._observe(scratch)
+        return Report({FINDING: TestResult("passed" if seen.passed else "failed", seen.evidence)})
+
+    def _observe(self, scratch: Scratch) -> Observation:
+        checker = self.checker
+        if not os.path.lexists(scratch.tree / checker["artifact"]):
+            return _failure(checker, "it does not exist")
         if not all(_place(scratch.tree, *file) for file in checker["files"].items()):
             return _failure(checker, "a link or a folder is in the way of its input")
         result, errors = scratch.run(
@@ -115,7 +127,14 @@ def run(instance: Instance, checker: Checker, commit: str) -> Observation:
             give={"stdin": checker["stdin"].encode()},
             take="stderr",
         )
-    return compare(checker, result, errors.decode(errors="replace"))
+        return compare(checker, result, errors.decode(errors="replace"))
+
+
+def run(instance: Instance, checker: Checker, commit: str) -> Observation:
+    report = Checks(instance).run(HeldOut(checker), commit)
+    if report.could_not_run:
+        return _failure(checker, "gate.prepare fails")
+    return Observation(FINDING in report.passes(), report.of(FINDING).detail)
 
 
 def compare(checker: Checker, result: Result, errors: str) -> Observation:
@@ -135,7 +154,7 @@ def compare(checker: Checker, result: Result, errors: str) -> Observation:
 def _failure(checker: Checker, observed: str) -> Observation:
     hint = one_line(checker.get("hint", ""), MAX_EVIDENCE // 2).rstrip(".")
     evidence = f"{hint}. Observed: {observed}" if hint else f"Observed: {observed}"
-    return Observation(False, one_line(redaction.redact(evidence), MAX_EVIDENCE))
+    return Observation(False, one_line(evidence, MAX_EVIDENCE))
 
 
 def _withhold(checker: Checker, output: str) -> str:

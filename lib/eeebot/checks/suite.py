@@ -1,27 +1,90 @@
-"""Finds the tests whose result varies on one and the same tree."""
+"""The test suite as a check, and finding the tests whose result varies on one tree."""
 
+import os
 from collections.abc import Collection
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, TypedDict
 
-from eeebot.runners.python import pytest_run
-from eeebot.runners.report import Report
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.base.cache import Cache
+from eeebot.checks.running import Checks
+from eeebot.runners import table
+from eeebot.runners.report import Report, TestResult
+from eeebot.runners.runner import Runner
+from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
 
 MAX_REPEATED = 100
 
 
+class Tests(NamedTuple):
+    paths: Collection[str]  # The tree's files.
+    runners: Collection[Runner]
+    files: Collection[str] | None  # Whose tests to run, or None for all.
+    skip: Collection[str]
+
+    def identity(self) -> object:
+        files = None if self.files is None else sorted(self.files)
+        return [runner.name for runner in self.runners], files, sorted(self.skip)
+
+    def run(self, scratch: Scratch, gate: GateSettings) -> Report:
+        report, before = Report(), _change_times(scratch, self.paths)
+        for runner in self.runners:
+            report.add(runner.run_tests(scratch, gate, self.files, self.skip))
+        after = _change_times(scratch, self.paths)
+        report.rewritten = [path for path in before if before[path] != after.get(path)]
+        return report
+
+
 class Run(NamedTuple):
     """A run of the tests that can be made again."""
 
-    sandbox: Sandbox
-    settings: GateSettings
+    checks: Checks
     tree: str
     files: Collection[str] | None = None
     skip: Collection[str] = ()
+    runner: Runner | None = None  # None for each that the tree has tests for.
+
+    @property
+    def check(self) -> Tests:
+        paths = self.checks.repository.files(self.tree)
+        runners = [self.runner] if self.runner else table.of_tree(paths)
+        return Tests(paths, runners, self.files, self.skip)
 
     def report(self) -> Report:
-        return pytest_run.run_tests(self.sandbox, self.tree, self.settings, self.files, self.skip)
+        return self.checks.run(self.check, self.tree)
+
+    def recall(self) -> Report:
+        return self.checks.recall(self.check, self.tree)
+
+    def repeat(self, names: Collection[str]) -> list[dict[str, TestResult]]:
+        """The first round is left out: a test may leave a file that all later rounds find."""
+        rounds: list[dict[str, TestResult]] = []
+        with self.checks.prepared(self.tree) as (scratch, failure):
+            for runner in () if failure else self.check.runners:
+                if own := [
+                    name for name in names if runner is (self.runner or table.of_test(name))
+                ]:
+                    missing = dict.fromkeys(own, TestResult("missing"))
+                    results = runner.repeat(scratch, self.checks.gate, own)[1:]
+                    rounds += (missing | each for each in results)
+        return rounds
+
+
+class WholeRun(TypedDict):
+    """What the latest run of all of main's tests showed on this host."""
+
+    seconds: float
+    failures: list[str]
+
+
+def note_whole_run(cache: Cache, report: Report) -> None:
+    cache.put("whole run", "", WholeRun(seconds=report.seconds, failures=list(report.failures())))
+
+
+def last_whole_run(cache: Cache) -> WholeRun:
+    """With none, the suite counts as quick, so that all of it runs."""
+    known: WholeRun | None = cache.get("whole run", "")
+    return known or WholeRun(seconds=0, failures=[])
 
 
 class Unsteady(NamedTuple):
@@ -33,14 +96,22 @@ def unsteady(run: Run, report: Report, names: Collection[str]) -> Unsteady:
     """Those of `names` that do not always end as they did in `report`."""
     # To repeat a hang would cost its time limit again and again.
     names = [name for name in names if report.of(name).status in ("passed", "failed")]
-    if not (names := names[:MAX_REPEATED]):
+    names = names[:MAX_REPEATED]
+    if not names:
         return Unsteady(set(), set())
-    # The first round is left out: a test may leave a file behind that all later rounds find.
-    rounds = pytest_run.repeat(run.sandbox, run.tree, run.settings, names)[1:]
-    passed = report.passes()
-    seen = {n: {n in each and each[n].status == "passed" for each in rounds} for n in names}
+    rounds, passed = run.repeat(names), report.passes()
+    seen = {n: {each[n].status == "passed" for each in rounds if n in each} for n in names}
     varying = {name for name in names if len(seen[name]) > 1}
     # A test that is steadily different on its own may depend on the tests that run before it.
     contrary = {name for name in names if seen[name] == {name not in passed}}
     changed = contrary & (passed ^ run.report().passes()) if contrary else set()
     return Unsteady(varying, varying | changed)
+
+
+def _change_times(scratch: Scratch, paths: Collection[str]) -> dict[str, int]:
+    """No process can set these back, so a file that was changed and restored shows too."""
+    times = {}
+    for path in paths:
+        with suppress(OSError):
+            times[path] = os.lstat(f"{scratch.tree}/{path}").st_ctime_ns
+    return times

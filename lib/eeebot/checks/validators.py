@@ -6,21 +6,23 @@ A validator exits 0, or prints its findings and exits 1. Anything else is a cras
 import hashlib
 import re
 import shlex
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from eeebot.base.progress import Progress
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, digest
 from eeebot.checks.authorship import loop_wrote_file
-from eeebot.runners.python.pytest_run import prepare
+from eeebot.checks.running import Check, Checks, Failure
+from eeebot.runners.report import Report, TestResult
 from eeebot.sandbox.process import Result
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.sandbox.scratch import Scratch
+from eeebot.settings.instance import GateSettings
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Probe
+from eeebot.state.records import Demand, Probe, Typed
 
-NAME = "validators"
+NAME: "Typed[ValidatorsFeed]" = Typed("validators")
 SECONDS = 60
 MAX_STRIKES = 3
 _SCRIPT = re.compile(r"validate_[\w-]+\.py")
@@ -51,6 +53,20 @@ class Run(NamedTuple):
     evidence: str = ""
 
 
+class Script(NamedTuple):
+    """A validator as a check. Its one finding is named by its path."""
+
+    path: str
+
+    def identity(self) -> object:
+        return self.path
+
+    def run(self, scratch: Scratch, gate: GateSettings) -> Report:
+        run = classify(scratch.shell(f"python {shlex.quote(self.path)}", SECONDS))
+        status = {"clean": "passed", "findings": "failed"}.get(run.status, run.status)
+        return Report({self.path: TestResult(status, run.evidence)})
+
+
 def scripts(instance: Instance) -> dict[str, str]:
     """The blob of each validator on main, by path."""
     folder = instance.repository.entry(instance.tip(), "scripts")
@@ -59,12 +75,38 @@ def scripts(instance: Instance) -> dict[str, str]:
 
 
 def latest(instance: Instance) -> dict[str, Validator]:
-    found: dict[str, Validator] = (feeds.latest(instance, NAME) or {}).get("validators", {})
-    return found
+    feed = feeds.latest(instance, NAME)
+    return feed.get("validators", {}) if feed else {}
 
 
 def has_findings(validator: Validator) -> bool:
     return validator["status"] == "findings" and "set_aside" not in validator
+
+
+def failures(instance: Instance) -> Iterator[Failure]:
+    """The findings of each validator are one defect."""
+
+    def check(path: str, tree: str) -> Check:
+        return Script(path)
+
+    found = {path: each for path, each in latest(instance).items() if has_findings(each)}
+    blobs = scripts(instance) if found else {}
+    for path, each in found.items():
+        if blobs.get(path) == each["blob"]:
+            demand = _as_demand(path, each, instance.repository.read(each["blob"]))
+            yield Failure(demand, path, path, partial(check, path), each["since"])
+
+
+def _as_demand(path: str, validator: Validator, script: bytes) -> Demand:
+    return Demand(
+        id=demand_id(path),
+        kind="defect",
+        title=f"Mend what {path} finds, and leave that script as it is",
+        source=f"{feeds.path_of(NAME)}, on {validator['since']}",
+        evidence=validator["evidence"],
+        fingerprint=validator["fingerprint"],
+        check={"command": check_command(path, script)},
+    )
 
 
 def demand_id(path: str) -> str:
@@ -103,13 +145,13 @@ def recheck(instance: Instance) -> None:
     run, tip = feeds.last_run(instance.private, NAME), instance.tip()
     doubted = {path for path, each in latest(instance).items() if has_findings(each)}
     if doubted and not (run and run["inputs"] == [tip]):
-        Sandbox(instance.repository).require()
+        Checks(instance).sandbox.require()
         validators = after_running(instance, sorted(doubted & scripts(instance).keys()))
         feeds.amend(instance.private, NAME, as_feed(validators), tip)
 
 
 def classify(result: Result) -> Run:
-    output = clip(redact(result.output), 1500).strip()
+    output = clip(result.output, 1500).strip()
     if result.status == 0:
         return Run("clean")
     # Python itself exits 1 on an exception and on a syntax error.
@@ -150,11 +192,10 @@ def doubting(validator: Validator, failed_cycles: int) -> Validator:
 
 
 def _run(instance: Instance, commit: str, path: str) -> Run:
-    gate = instance.settings(commit)["gate"]
-    with Sandbox(instance.repository).scratch(commit, gate["carry"]) as scratch:
-        if failure := prepare(scratch, gate):
-            return Run("crashed", f"gate.prepare {failure.ending}")
-        return classify(scratch.shell(f"python {shlex.quote(path)}", SECONDS))
+    report = Checks(instance).run(Script(path), commit)
+    result = report.of(path)
+    statuses: dict[str, Status] = {"passed": "clean", "failed": "findings"}
+    return Run(statuses.get(result.status, "crashed"), report.problem or result.detail)
 
 
 def _was_real(instance: Instance, finding: Validator) -> bool:

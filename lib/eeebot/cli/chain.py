@@ -1,7 +1,7 @@
 """Holds the cycle lock while Make runs the stages."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eeebot.base import locks
@@ -24,13 +24,20 @@ def run_chain(stages: Sequence[str]) -> None:
 
 
 def _run_stages(root: Path, private: Path, stages: Sequence[str]) -> int:
-    from eeebot.cli import make  # These would double the cost of an idle cycle.
-    from eeebot.state import flight
+    from eeebot.cli import make  # It would double the cost of an idle cycle.
 
     with locks.hold_cycle(private) as lock:
-        status = make.run(root, stages[:1], lock)
-        for _ in range(MAX_PASSES):
-            if status or not (cycle := flight.current(private)):
-                break
-            status = make.run(root, stages[stages.index(cycle.next_stage()) :], lock)
+        return in_order(private, stages, lambda goals: make.run(root, goals, lock))
+
+
+def in_order(private: Path, stages: Sequence[str], run: Callable[[Sequence[str]], int]) -> int:
+    """The first stage, and the others for as long as a cycle is open. Returns the exit status."""
+    from eeebot.state import flight
+
+    status = run(stages[:1])
+    for _ in range(MAX_PASSES):
+        cycle = flight.current(private)
+        if status or not cycle:
+            break
+        status = run(stages[stages.index(cycle.next_stage()) :])
     return status

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import printable
 from eeebot.cli import make
 from eeebot.demand import ask as asking
@@ -29,7 +28,7 @@ def ask(arguments: Namespace) -> None:
     with caught_up(arguments.folder) as instance:
         print(asking.ask(instance, priority))
         if instance.remote:
-            print(printable(redact(sync.share_ask(instance, instance.remote))))
+            print(printable(sync.share_ask(instance, instance.remote)))
 
 
 def retry(arguments: Namespace) -> None:
@@ -65,7 +64,8 @@ def promote(arguments: Namespace) -> None:
 
 def reject(arguments: Namespace) -> int:
     with caught_up(arguments.folder) as instance:
-        if said := decisions.reject(instance, arguments.cycle, arguments.reason):
+        asked = (instance, arguments.cycle, arguments.reason)
+        if said := promoting.reject(*asked) or decisions.reject(*asked):
             print(said)
             return 0
     return make.run(arguments.folder, ["gate", "integrate", "scorecard"])
@@ -78,5 +78,5 @@ def caught_up(folder: Path) -> Iterator[Instance]:
         try:
             sync.catch_up(instance)
         except EeebotError as error:
-            print(f"eeebot: {printable(redact(str(error)))}", file=sys.stderr)
+            print(f"eeebot: {printable(str(error))}", file=sys.stderr)
         yield instance

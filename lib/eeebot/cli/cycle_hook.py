@@ -7,15 +7,15 @@ from pathlib import Path
 from eeebot.base.errors import EeebotError
 from eeebot.cli.reporting import PERSON_MUST_ACT, explained
 from eeebot.gate import verdicts
-from eeebot.git import location
+from eeebot.state.instance import Instance, open_instance
 from eeebot.state.records import Verdict
 
 
 def main() -> int:
     request = json.load(sys.stdin)
     try:
-        private = location.private_folder(location.working_tree(Path.cwd()))
-        verdict = verdicts.kept(private, request) or _judge(request)
+        with open_instance(Path.cwd()) as instance:
+            verdict = verdicts.kept(instance, request) or _judge(instance, request)
     except (EeebotError, OSError) as error:
         print(json.dumps({"cause": explained(error).cause, "remedy": explained(error).remedy}))
         return PERSON_MUST_ACT
@@ -23,13 +23,11 @@ def main() -> int:
     return verdict["result"] != "green"
 
 
-def _judge(request: verdicts.Request) -> Verdict:
+def _judge(instance: Instance, request: verdicts.Request) -> Verdict:
     # Slow to import, and most trees were judged when the executor finished.
     from eeebot.gate.judge import judge
-    from eeebot.state.instance import open_instance
 
-    with open_instance(Path.cwd()) as instance:
-        return judge(instance, request)
+    return judge(instance, request)
 
 
 if __name__ == "__main__":

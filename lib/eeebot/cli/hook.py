@@ -5,7 +5,6 @@ import shlex
 import sys
 from pathlib import Path
 
-from eeebot.base import redaction
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import printable
 from eeebot.cli.reporting import reported
@@ -60,7 +59,7 @@ def _judged(move: Move, cycles: list[str]) -> Objection | None:
     try:
         return move.objection(cycles)
     except EeebotError as error:
-        finding = Finding(rule="host", problem=redaction.redact(error.cause), remedy=error.remedy)
+        finding = Finding(rule="host", problem=error.cause, remedy=error.remedy)
         verdict = Verdict(result="red", base=move.base, tree=move.tree, findings=[finding])
         return Objection(cycles, verdict)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
-from eeebot.base.redaction import redact
 from eeebot.base.text import count, printable
 from eeebot.git import location
 from eeebot.githooks.hook_files import HookFiles
@@ -90,7 +89,6 @@ def doctor(arguments: Namespace) -> int:
     installation = installations.of(root, arguments.root.resolve())
     findings = []
     for check, note in examine(root, installation, arguments.offline, arguments.send):
-        note = note._replace(text=redact(note.text))
         findings.append({"check": check, **note._asdict()})
         if not arguments.json:
             remedy = f"\n{'':<22}{note.remedy}" if note.remedy else ""

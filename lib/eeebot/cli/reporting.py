@@ -5,8 +5,9 @@ import os
 import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import TextIO, cast
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.locks import LockBusyError
@@ -22,7 +23,8 @@ def reported() -> Iterator[None]:
         sys.stdout.reconfigure(errors="replace")
     try:
         try:
-            yield
+            with redirect_stdout(_redacting(sys.stdout)), redirect_stderr(_redacting(sys.stderr)):
+                yield
         finally:
             sys.stdout.flush()
     except LockBusyError:
@@ -34,6 +36,19 @@ def reported() -> Iterator[None]:
     except (EeebotError, OSError, sqlite3.Error) as error:
         print(f"eeebot: {printable(redact(str(explained(error))))}", file=sys.stderr)
         sys.exit(PERSON_MUST_ACT)
+
+
+def _redacting(stream: TextIO) -> TextIO:
+    """The boundary for all that a command shows."""
+
+    class Redacting:
+        def write(self, text: str) -> int:
+            return stream.write(redact(text))
+
+        def __getattr__(self, name: str) -> object:
+            return getattr(stream, name)
+
+    return cast(TextIO, Redacting())
 
 
 def explained(error: EeebotError | OSError | sqlite3.Error) -> EeebotError:

@@ -11,9 +11,9 @@ from eeebot.git import branches
 from eeebot.landing import decisions, landings, reverts, reviews, sync
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.selfpatch import harness
-from eeebot.settings import host
+from eeebot.settings import approvals, host
 from eeebot.settings.instance import model_for
 from eeebot.state import flight, idle
 from eeebot.state.instance import Instance
@@ -22,38 +22,72 @@ from eeebot.state.records import Cycle, Demand
 
 def run(instance: Instance) -> str:
     instance.store.repair()
+    flight.salvage(instance.private)
     seen = idle.inputs(instance.root, instance.private, instance.main)
     obstacle = sync.catch_up(instance)
+    news = _notice_what_people_did(instance)
+    line = (
+        _resume(instance)
+        or _wait_for_people(instance, obstacle)
+        or _resume_parked(instance, obstacle)
+        or _wait_for_reviews(instance)
+        or _begin(instance, seen)
+    )
+    return f"\n{'':10}".join([*news, line])
+
+
+def _notice_what_people_did(instance: Instance) -> list[str]:
     news = list(decisions.notice(instance))
     if remote := instance.remote:
         news += [f"{remote.down}, so this host works alone"] if remote.down else []
         news += landings.note_unrecorded(instance)
-    return f"\n{'':10}".join([*news, _next_cycle(instance, obstacle, seen)])
+    return news
 
 
-def _next_cycle(instance: Instance, obstacle: str | None, seen: idle.Inputs) -> str:
-    if interrupted := flight.current(instance.private):
-        return f"resuming {interrupted.cycle()['id']}"
+def _resume(instance: Instance) -> str | None:
+    interrupted = flight.current(instance.private)
+    return f"resuming {interrupted.cycle()['id']}" if interrupted else None
+
+
+def _wait_for_people(instance: Instance, obstacle: str | None) -> str | None:
     if pause := instance.record().get("paused"):
         since = clock.readable(pause["since"])
         return f"paused since {since}. `eeebot resume` lets cycles run again."
     if obstacle and not (instance.remote and instance.remote.down):
         return f"waiting: {obstacle}."  # Work on a main that is known to be old would be wasted.
-    if not obstacle and not reviews.why_full(instance) and (resumed := _unpark(instance)):
-        return f"resuming {resumed.cycle()['id']}"
-    if full := reviews.why_full(instance, also=len(flight.parked(instance.private))):
-        return f"waiting: {full}. `eeebot status` lists them."
-    started, tip = clock.stamp(), instance.tip()
+    return None
+
+
+def _resume_parked(instance: Instance, obstacle: str | None) -> str | None:
+    if obstacle or reviews.why_full(instance):
+        return None
+    _unpark(instance)
+    return _resume(instance)
+
+
+def _wait_for_reviews(instance: Instance) -> str | None:
+    full = reviews.why_full(instance, also=len(flight.parked(instance.private)))
+    return f"waiting: {full}. `eeebot status` lists them." if full else None
+
+
+def _wait_for_the_model(instance: Instance) -> str | None:
     settings = instance.settings()
-    presented = queue.to_present(instance)
-    if reverting := reverts.open_for_regression(instance):
-        return reverting
-    if not presented:
-        return _go_idle(instance, seen)
     if until := Backoff(instance.private, settings).until():
         return f"waiting: the gateway was down. The next try is after {clock.readable(until)}."
-    if calls.spent_today(instance.private) >= (limit := settings["budget"]["tokens_per_day"]):
+    limit = settings["budget"]["tokens_per_day"]
+    if calls.spent_today(instance.private) >= limit:
         return f"waiting: today's budget of {count(limit, 'token')} is spent, until 00:00 UTC."
+    return None
+
+
+def _begin(instance: Instance, seen: idle.Inputs) -> str:
+    started, tip = clock.stamp(), instance.tip()
+    presented = queue.to_present(instance)
+    reverting = reverts.open_for_regression(instance)
+    if reverting or not presented:
+        return reverting or _go_idle(instance, seen)
+    if waiting := _wait_for_the_model(instance):
+        return waiting
     _open(instance, bisection.traced(instance, presented), started, tip)
     first = presented[0]
     others = f", and {len(presented) - 1} more" if len(presented) > 1 else ""
@@ -63,6 +97,7 @@ def _next_cycle(instance: Instance, obstacle: str | None, seen: idle.Inputs) -> 
 def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -> None:
     # Whatever would stop a later stage stops the cycle here, before anything is spent.
     Sandbox(instance.repository).require()
+    approvals.require_unmoved(path for each in presented for path in each.get("harness_files", []))
     if any("harness_files" in demand for demand in presented):
         harness.open_repository().close()
     host.gateway_url()
@@ -77,7 +112,7 @@ def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -
     flight.begin(instance.private, output, tip)
 
 
-def _unpark(instance: Instance) -> flight.Flight | None:
+def _unpark(instance: Instance) -> None:
     repository = instance.repository
     for parked in flight.parked(instance.private):
         work = parked.cycle()["executor"]
@@ -85,8 +120,7 @@ def _unpark(instance: Instance) -> flight.Flight | None:
         moved_on = any(repository.entry(instance.tip(), p) != c.old for p, c in changes.items())
         if moved_on or not branches.obstacle(repository, instance.main, changes):
             flight.unpark(instance.private, parked)
-            return flight.current(instance.private)
-    return None
+            return
 
 
 def _go_idle(instance: Instance, seen: idle.Inputs) -> str:

@@ -8,8 +8,8 @@ from eeebot.agent.session import Session
 from eeebot.agent.workspace import Workspace
 from eeebot.base import locks
 from eeebot.base.progress import Progress
-from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
+from eeebot.checks.running import Checks
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.judge import judge, leak_in
 from eeebot.gate.verdicts import headline, request_for
@@ -17,8 +17,6 @@ from eeebot.git import messages
 from eeebot.githooks import hooks
 from eeebot.llm.failures import OutageError, RefusedError, WrongSettingError
 from eeebot.llm.gateway import Model
-from eeebot.runners.python.pytest_run import prepare
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.selfpatch import harness
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
@@ -46,7 +44,12 @@ def run(instance: Instance, flight: Flight) -> Step:
 def _execute(instance: Instance, code: Instance, flight: Flight) -> Step:
     cycle = flight.cycle()
     transcript = transcripts.path_of(instance.private, cycle["id"])
-    session = transcripts.read(instance.private, cycle["id"]) or _new_session(instance, code, cycle)
+    try:
+        saved = transcripts.read(instance.private, cycle["id"])
+    except transcripts.DamagedError as error:
+        transcripts.remove(instance.private, cycle["id"])
+        return ending("interrupted", error.cause)
+    session = saved or _new_session(instance, code, cycle)
     try:
         _work(instance, code, flight, session, transcript)
     except WrongSettingError:
@@ -92,10 +95,10 @@ def _work(
     settings, own = code.settings(), instance.settings()
     proposing = sum(call["seconds"] for call in flight.calls.read() if call["role"] == "proposer")
     with (
-        Sandbox(repository).scratch(session.tree, settings["gate"]["carry"]) as scratch,
         Progress("execute", "preparing") as progress,
+        # If `gate.prepare` fails, that may be the very thing to mend.
+        Checks(code).prepared(session.tree) as (scratch, _),
     ):
-        prepare(scratch, settings["gate"])  # If it fails, that may be the very thing to mend.
         Executor(
             Model("executor", own, instance.private, flight.calls),
             Workspace(repository, base, scratch, settings),
@@ -115,7 +118,7 @@ def _commit(code: Instance, cycle: Cycle, session: Session) -> Execution:
     )
     if session.given:
         work["given"] = session.given
-    if summary := one_line(redact(session.summary), 500):
+    if summary := one_line(session.summary, 500):
         work["summary"] = summary
     changes = repository.changes(session.base, session.tree)
     if changes and not leak_in(repository, session.base, session.tree):  # A branch may be pushed.

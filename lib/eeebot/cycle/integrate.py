@@ -11,6 +11,7 @@ from eeebot.git import branches, messages
 from eeebot.landing import landings, reviews, sync
 from eeebot.selfpatch import promoting
 from eeebot.state import flight as flights
+from eeebot.state.cycles import undoes
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Review
@@ -136,5 +137,5 @@ def _message(cycle: Cycle) -> str:
         {f"{demand['kind'].capitalize()}:": demand["title"], "Gate:": headline(cycle["gate"])},
         cycle=cycle["id"],
         demand=demand["id"],
-        reverts=demand["reverts"]["cycle"] if "reverts" in demand else None,
+        reverts=undoes(cycle),
     )

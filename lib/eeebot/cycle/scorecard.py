@@ -42,7 +42,7 @@ def run(instance: Instance) -> str:
 
 
 def _headline(instance: Instance) -> str:
-    return scorecard.headline(instance.store.snapshot().read(scorecard.FILE))
+    return scorecard.headline_of(instance.store.snapshot())
 
 
 def _recompute(instance: Instance, edit: Edit) -> str:
@@ -64,7 +64,10 @@ def _closed(instance: Instance, flight: Flight) -> Cycle:
 
 
 def _commands(instance: Instance, cycle: str) -> list[str]:
-    session = transcripts.read(instance.private, cycle)
+    try:
+        session = transcripts.read(instance.private, cycle)
+    except transcripts.DamagedError:
+        return []
     made = (call for message in (session.messages if session else []) for call in calls_in(message))
     return [str(call.arguments.get("command")) for call in made if call.name == "run"]
 

@@ -23,7 +23,7 @@ class Step(NamedTuple):
 
 
 def ending(outcome: Outcome, reason: str, output: Cycle | None = None) -> Step:
-    reason = one_line(redact(reason), 300)
+    reason = one_line(reason, 300)
     return Step(reason, (output or Cycle()) | {"outcome": outcome, "reason": reason})
 
 

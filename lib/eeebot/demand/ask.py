@@ -9,14 +9,15 @@ from contextlib import suppress
 from eeebot.base import schemas, yaml_nodes, yaml_write
 from eeebot.base.errors import EeebotError
 from eeebot.base.paths import is_within
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line, printable
 from eeebot.demand import priorities
 from eeebot.gate import protected_files
 from eeebot.git import messages
 from eeebot.git.own_commits import commit_files
 from eeebot.git.repository import Entry
-from eeebot.runners.python.import_graph import ImportGraph
-from eeebot.settings.approvals import require_approvable
+from eeebot.runners.table import import_graph
+from eeebot.settings.approvals import require_approvable, require_unmoved
 from eeebot.settings.instance import PRIORITIES_FILE, Priority, parse
 from eeebot.state import standings
 from eeebot.state.instance import Instance
@@ -28,6 +29,7 @@ _EMPTY_LIST = re.compile(r"^(priorities *:)? *(\[ *\]|null|~)(?= *(#.*)?\r?$)", 
 def ask(instance: Instance, priority: Priority) -> str:
     """Asking again, with more options, adds them to the priority that is there."""
     _require_valid(priority)
+    priority = redact(priority)
     repository, demand = instance.repository, priorities.as_demand(priority)
     if "may_change_tests" in priority and "harness_files" not in priority:
         priority["may_change_tests"] = [
@@ -80,7 +82,7 @@ def _test_path(instance: Instance, typed: str) -> str:
 def _locked_by_check(instance: Instance, priority: Priority) -> str:
     if "check" not in priority or "harness_files" in priority:
         return ""
-    reach = ImportGraph(instance.repository, instance.cache, instance.tip())
+    reach = import_graph(instance.repository, instance.cache, instance.tip())
     judges = protected_files.judges_in(priority["check"], priority["text"], reach)
     locked = sorted(p for p in judges if not is_within(p, priority.get("may_change_tests", [])))
     if not locked:
@@ -154,6 +156,9 @@ def _require_valid(priority: Priority) -> None:
         if not value.strip() or len(value) > most or printable(value) != value:
             remedy = f"Give it as plain text of 1 to {most:,} characters."
             raise EeebotError(f"the priority's {name} is empty, too long or not printable", remedy)
+        if redact(value) != value and name == "check":
+            raise EeebotError("the check holds a secret", "Take it out: priorities are committed.")
     if not all(path.strip() for path in priority.get("may_change_tests", [])):
         raise EeebotError("--may-change-tests is empty", "Name a test file or folder.")
+    require_unmoved(priority.get("harness_files", []))
     require_approvable(priority.get("harness_files", []))

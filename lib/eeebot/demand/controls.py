@@ -43,7 +43,9 @@ def pause(instance: Instance, reason: str | None) -> str:
         paused = Pause(since=clock.stamp())
         if reason:
             paused["reason"] = one_line(reason)
-        edit.put(INSTANCE_FILE, {"paused": paused} | edit.read(INSTANCE_FILE))
+        edit.put(
+            INSTANCE_FILE, {"paused": paused, **(edit.read(INSTANCE_FILE) or instance.record())}
+        )
         return messages.compose(f"paused: {reason or 'by the operator'}", {})
 
     if not instance.store.update(change, instance.repository.person()):
@@ -53,7 +55,7 @@ def pause(instance: Instance, reason: str | None) -> str:
 
 def resume(instance: Instance) -> str:
     def change(edit: Edit) -> str:
-        record = edit.read(INSTANCE_FILE)
+        record = edit.read(INSTANCE_FILE) or instance.record()
         record.pop("paused", None)
         edit.put(INSTANCE_FILE, record)
         return "resumed: by the operator\n"

@@ -1,16 +1,14 @@
 """Demand from decay: an artifact that the loop made, and that nothing has used for 14 days."""
 
 import shlex
-from collections.abc import Sequence
 from datetime import timedelta
 
 from eeebot.base import clock
 from eeebot.base.text import digest, one_line
-from eeebot.demand import priorities
 from eeebot.fitness import artifacts
 from eeebot.state import briefs, cycles, feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Demand
+from eeebot.state.records import Demand
 
 UNUSED_FOR = timedelta(days=14)
 
@@ -27,11 +25,9 @@ def gather(instance: Instance) -> list[Demand]:
 def recheck(instance: Instance) -> None:
     """Before anything is removed, look for its users on main as it is now."""
     if gather(instance):
-        survey(instance, briefs.since(instance.store.snapshot(), clock.now() - cycles.KEPT))
-
-
-def survey(instance: Instance, history: Sequence[Cycle]) -> None:
-    artifacts.refresh(instance, history, [each["id"] for each in priorities.gather(instance)])
+        artifacts.refresh(
+            instance, briefs.since(instance.store.snapshot(), clock.now() - cycles.KEPT)
+        )
 
 
 def _as_demand(path: str, artifact: artifacts.Artifact) -> Demand:

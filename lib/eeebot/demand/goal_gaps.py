@@ -3,7 +3,6 @@
 Any other miss is for the operator, and costs no model call.
 """
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -11,6 +10,7 @@ from eeebot.base import clock
 from eeebot.base.text import digest
 from eeebot.fitness import artifacts, measures, scorecard, targets
 from eeebot.gate.rules import surface
+from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.state import briefs, feeds
 from eeebot.state.instance import Instance
@@ -49,7 +49,7 @@ def as_demand(instance: Instance, miss: targets.Miss) -> Demand | None:
         lever=miss.metric,
     )
     if find is _broken_files:
-        demand["check"] = {"command": f"python -m py_compile {shlex.join(f'./{p}' for p in paths)}"}
+        demand["check"] = {"command": table.of_test(paths[0]).compile_command(paths)}
         demand["fingerprint"] = digest([instance.repository.entry(tip, path) for path in paths])
     return demand
 

@@ -1,9 +1,7 @@
 """Demand from the operator: the items of `priorities.yaml`, in their order."""
 
-import unicodedata
-
 from eeebot.base.text import digest, one_line
-from eeebot.settings.instance import PRIORITIES_FILE, Priority
+from eeebot.settings.instance import PRIORITIES_FILE, Priority, id_of
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 
@@ -13,10 +11,8 @@ def gather(instance: Instance) -> list[Demand]:
 
 
 def as_demand(priority: Priority) -> Demand:
-    # Saving the file on another system must not make done work new.
-    words = unicodedata.normalize("NFC", priority["text"]).casefold().split()
     demand = Demand(
-        id=f"priority-{digest(words)}",
+        id=id_of(priority),
         kind="priority",
         title=one_line(priority["text"], 100),
         source=PRIORITIES_FILE,

@@ -1,21 +1,18 @@
 """All demand, most trusted first, each with its standing."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from eeebot.base import clock
-from eeebot.checks import failing_tests
-from eeebot.checks.heldout import refresh as run_checkers
-from eeebot.checks.validators import recheck as run_validators
+from eeebot.checks.kinds import KINDS
 from eeebot.demand import (
     decay,
     defects,
     goal_gaps,
-    heldout,
     hypotheses,
     priorities,
     skills,
-    validators,
 )
 from eeebot.fitness import tech_tree
 from eeebot.state import feeds, flight, standings
@@ -35,9 +32,7 @@ class Source(NamedTuple):
 SOURCES: dict[Kind, list[Source]] = {
     "priority": [Source(priorities.gather)],
     "defect": [
-        Source(defects.gather, failing_tests.recheck, "quality.failing_tests"),
-        Source(heldout.gather, run_checkers, "heldout.pass_rate"),
-        Source(validators.gather, run_validators),
+        *(Source(partial(defects.gather, kinds=[k]), k.recheck, k.lever) for k in KINDS),
         Source(skills.gather),
     ],
     "goal-gap": [Source(goal_gaps.gather, feeds.renew)],

@@ -8,16 +8,15 @@ from typing import NamedTuple, NotRequired, TypedDict
 from eeebot.base import clock
 from eeebot.base.paths import is_within
 from eeebot.base.text import digest
-from eeebot.fitness import mentions
 from eeebot.git.repository import Entry, Repository
+from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
-from eeebot.settings.instance import PRIORITIES_FILE
+from eeebot.settings.instance import PRIORITIES_FILE, id_of
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Probe
+from eeebot.state.records import Cycle, Probe, Typed
 
-NAME = "artifacts"
-_CODE = (".py", ".sh")
+NAME: "Typed[ArtifactsFeed]" = Typed("artifacts")
 _NO_USERS = (PRIORITIES_FILE, ".eeebot")  # They name what is wanted or done, not what is used.
 
 
@@ -42,14 +41,14 @@ class Users(NamedTuple):
 
 
 def latest(instance: Instance) -> dict[str, Artifact]:
-    found: dict[str, Artifact] = (feeds.latest(instance, NAME) or {}).get("artifacts", {})
-    return found
+    feed = feeds.latest(instance, NAME)
+    return feed.get("artifacts", {}) if feed else {}
 
 
-def refresh(instance: Instance, history: Sequence[Cycle], asked: Collection[str]) -> None:
-    """`history` is the recent cycles, oldest first, and `asked` the ids of the priorities."""
-    tip, earlier = instance.tip(), feeds.latest(instance, NAME) or {"artifacts": {}}
-    if feeds.is_malformed(earlier):
+def refresh(instance: Instance, history: Sequence[Cycle]) -> None:
+    """`history` is the recent cycles, oldest first."""
+    tip = instance.tip()
+    if feeds.is_malformed(feeds.latest(instance, NAME)):
         return  # Starting afresh would forget what the loop made.
     validators = (feeds.latest(instance, "validators") or {}).get("validators", {})
     checkers = (feeds.latest(instance, "heldout") or {}).get("checkers", {})
@@ -58,7 +57,7 @@ def refresh(instance: Instance, history: Sequence[Cycle], asked: Collection[str]
     inputs = (tip, digest([c["id"] for c in active], validators, checked))
     if feeds.still_holds(instance.private, NAME, *inputs):
         return
-    ledger = _ledger(instance.repository, tip, earlier["artifacts"], active)
+    ledger = _ledger(instance.repository, tip, latest(instance), active)
     if ledger:
         files = instance.repository.files(tip)
         users = _users(instance, files, ledger)
@@ -66,6 +65,7 @@ def refresh(instance: Instance, history: Sequence[Cycle], asked: Collection[str]
         used = dict(_direct_uses(ledger, users, instance.settings(tip)["surface"], running))
         used |= {p: "caught a fault as a validator" for p, v in validators.items() if "caught" in v}
         used = _spread(used, {path: each.importers for path, each in users.items()}, "imported")
+        asked = set(map(id_of, instance.priorities()))
         kept = dict(_reasons_to_keep(ledger, users, files, asked))
         kept |= dict.fromkeys(running, "runs as a validator")
         kept |= dict.fromkeys(checked, "has a held-out checker")
@@ -92,7 +92,7 @@ def _ledger(
         for path in changed:
             if not (entry := repository.entry(tree, path)):
                 continue
-            is_code = path.endswith(_CODE) and not belongs_to_tests(path)
+            is_code = (table.of_file(path) or path.endswith(".sh")) and not belongs_to_tests(path)
             if path in made and is_code and path not in ledger:
                 ledger[path] = Artifact(
                     made_by=cycle["id"], demand=cycle["demand"]["id"], blob="", idle_since=finished
@@ -112,7 +112,7 @@ def _users(
 ) -> dict[str, Users]:
     called: defaultdict[str, list[str]] = defaultdict(list)
     for path in ledger:
-        for name in mentions.names_of(path):
+        for name in table.names_of(path):
             called[name].append(path)
     users = {path: Users([], []) for path in ledger}
     for user, entry in files.items():
@@ -125,8 +125,8 @@ def _users(
     return users
 
 
-def _mentions(repository: Repository, path: str, blob: str) -> mentions.Mentions:
-    return mentions.of(path, repository.read(blob))
+def _mentions(repository: Repository, path: str, blob: str) -> table.Mentions:
+    return table.mentions(path, repository.read(blob))
 
 
 def _direct_uses(

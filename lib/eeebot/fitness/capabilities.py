@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, one_line
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox.usage import memory_cap
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
@@ -46,9 +46,7 @@ def measure(instance: Instance) -> Capabilities:
         sandbox = Sandbox(instance.repository)
         sandbox.require()
         with sandbox.scratch(instance.repository.edit_tree(None, {})) as scratch:
-            done, _ = scratch.run(
-                [scratch.python, "-I", "-S", "-c", _QUESTION, *_PROGRAMS], _SECONDS
-            )
+            done, _ = scratch.run(["python", "-I", "-S", "-c", _QUESTION, *_PROGRAMS], _SECONDS)
     except EeebotError as error:
         return Capabilities(probe="probe_unavailable", problem=one_line(error.cause, 300))
     if done.status != 0:

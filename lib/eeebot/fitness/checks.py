@@ -5,15 +5,16 @@ from typing import NotRequired, TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
+from eeebot.checks import syntax
+from eeebot.checks.running import Checks
 from eeebot.fitness import artifacts, effects
-from eeebot.runners.python.compiling import errors_in
+from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Probe
+from eeebot.state.records import Cycle, Probe, Typed
 
-NAME = "checks"
+NAME: "Typed[ChecksFeed]" = Typed("checks")
 MAX_RERUN = 20
 
 
@@ -32,7 +33,9 @@ def refresh(instance: Instance, history: Sequence[Cycle], rerun: bool) -> None:
         not rerun and feeds.still_holds(instance.private, NAME, tip, "")
     ):
         return
-    earlier = feeds.latest(instance, NAME) or {}
+    earlier = feeds.latest(instance, NAME) or ChecksFeed(
+        probe="absent", sources=0, broken={}, lapsed=[]
+    )
     lapsed = earlier.get("lapsed", [])
     feed = ChecksFeed(probe="present", sources=0, broken={}, lapsed=lapsed)
     try:
@@ -58,12 +61,10 @@ def _compile(instance: Instance, tip: str, feed: ChecksFeed) -> None:
     sources = {
         path: entry
         for path, entry in instance.repository.files(tip).items()
-        if path.endswith(".py") and entry.is_file and not belongs_to_tests(path)
+        if table.of_file(path) and entry.is_file and not belongs_to_tests(path)
     }
-    blobs = {entry.id for entry in sources.values()}
-    seconds = instance.settings()["gate"]["timeout_seconds"]
-    errors = errors_in(Sandbox(instance.repository), blobs, seconds)
-    feed["broken"] = {one_line(p, 500): errors[e.id] for p, e in sources.items() if errors[e.id]}
+    errors = syntax.errors(Checks(instance), sources)
+    feed["broken"] = {one_line(path, 500): error for path, error in errors.items()}
     # What the loop adds always compiles, so counting it would let padding raise the share.
     padding = artifacts.latest(instance).keys() - feed["broken"].keys()
     feed["sources"] = len(sources.keys() - padding)

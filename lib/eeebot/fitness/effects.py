@@ -5,9 +5,9 @@ from itertools import islice
 
 from eeebot.checks import validators
 from eeebot.checks.authorship import loop_wrote_file, loop_wrote_test
-from eeebot.fitness.mentions import names_in, names_of
-from eeebot.runners.python.pytest_run import prepare
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.checks.command import Command
+from eeebot.checks.running import Checks
+from eeebot.runners.table import names_in, names_of
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand, Effect
 
@@ -40,10 +40,7 @@ def of(
 
 
 def succeeds(instance: Instance, command: str, commit: str) -> bool:
-    gate = instance.settings()["gate"]
-    with Sandbox(instance.repository).scratch(commit, gate["carry"]) as scratch:
-        result = prepare(scratch, gate) or scratch.shell(command, gate["timeout_seconds"])
-    return result.status == 0
+    return bool(Checks(instance).recall(Command(command), commit).passes())
 
 
 def _is_independent(instance: Instance, demand: Demand, base: str) -> bool:

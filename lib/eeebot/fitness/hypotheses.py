@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, digest, keywords, one_line
 from eeebot.fitness import facts
 from eeebot.fitness.metrics import LEVERS, METRICS, gain, value_of
 from eeebot.state import briefs
+from eeebot.state.cycles import reverted_by
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
@@ -62,7 +62,7 @@ def read(state: Snapshot) -> dict[str, Hypothesis]:
 
 def add(instance: Instance, edit: Edit, idea: Idea) -> Hypothesis:
     """Raise a hypothesis in the caller's commit. One that is unfit or known is an error."""
-    title = one_line(redact(idea.title), 200)
+    title = one_line(idea.title, 200)
     if not keywords(title) or not idea.evidence.strip():
         raise EeebotError("a hypothesis needs a title and evidence", "Say what to do, and why.")
     if idea.lever not in LEVERS:
@@ -83,7 +83,7 @@ def add(instance: Instance, edit: Edit, idea: Idea) -> Hypothesis:
         status="open",
         title=title,
         lever=idea.lever,
-        evidence=clip(redact(idea.evidence.strip()), 1900),
+        evidence=clip(idea.evidence.strip(), 1900),
         provenance=sources,
         origin=one_line(idea.origin, 40),
         raised=clock.stamp(now),
@@ -120,11 +120,7 @@ def advance(
 ) -> Iterator[str]:
     """Move each one on, and say so. `before` is how things stood without this commit's work."""
     landed = {c["demand"]["id"]: c for c in history if c["outcome"] == "integrated"}
-    undone = {
-        cycle["demand"]["reverts"]["cycle"]: cycle["id"]
-        for cycle in history
-        if cycle["outcome"] == "reverted" and "reverts" in cycle["demand"]
-    }
+    undone = reverted_by(history)
     for path, old in read(edit).items():
         if "cycle" not in old and old["id"] in landed:
             new = old | {"status": "running", "cycle": landed[old["id"]]["id"]}

@@ -16,8 +16,8 @@ def run(instance: Instance) -> str:
         _commit(instance)  # The state must not go on saying that the tests pass.
         raise
     _commit(instance)
-    passed = sum(result.status == "passed" for result in report.tests.values())
-    return f"{count(passed, 'test')} passed in {report.seconds:.1f} s; {failing_tests.summary(instance)}"
+    passed = count(len(report.passes()), "test")
+    return f"{passed} passed in {report.seconds:.1f} s; {failing_tests.summary(instance)}"
 
 
 def _commit(instance: Instance) -> None:

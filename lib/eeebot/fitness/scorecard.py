@@ -12,10 +12,10 @@ from eeebot.state import briefs
 from eeebot.state.briefs import Brief
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
-from eeebot.state.records import Figure, Scorecard
+from eeebot.state.records import Figure, Scorecard, Typed
 from eeebot.state.store import Edit, Snapshot
 
-FILE = "scorecard.yaml"
+FILE: "Typed[Scorecard]" = Typed("scorecard.yaml")
 WINDOW = timedelta(days=7)
 _LONGEST_COMMIT = timedelta(minutes=10)
 
@@ -62,9 +62,15 @@ def _written_at(instance: Instance, history: History, at: datetime) -> Snapshot 
         state = Snapshot(repository, instance.cache, commit.id)
         earlier = repository.entry(next(iter(commit.parents), None), FILE)
         is_new = repository.entry(commit.id, FILE) not in (None, earlier)
-        if is_new and state.read(FILE)["at"] == clock.stamp(at):
+        card = state.read(FILE) if is_new else None
+        if card and card["at"] == clock.stamp(at):
             return state
     return None
+
+
+def headline_of(state: Snapshot) -> str:
+    card = state.read(FILE)
+    return headline(card) if card else "there is no scorecard yet"
 
 
 def headline(card: Scorecard) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 
 from eeebot.base import clock
 from eeebot.checks import failing_tests, heldout, validators
-from eeebot.demand import decay
-from eeebot.fitness import checks, facts, hypotheses, scorecard, targets, tech_tree
+from eeebot.fitness import artifacts, checks, facts, hypotheses, scorecard, targets, tech_tree
 from eeebot.fitness.confirmation import creditable
 from eeebot.fitness.metrics import METRICS, value_of
 from eeebot.git import messages
@@ -37,7 +36,7 @@ def observe(instance: Instance, closing: Sequence[Cycle] = (), again: bool = Fal
     history = [*briefs.since(instance.store.snapshot(), clock.now() - cycles.KEPT), *closing]
     heldout.refresh(instance, again)
     validators.recheck(instance)
-    decay.survey(instance, history)
+    artifacts.refresh(instance, history)
     checks.refresh(instance, history, rerun=not closing)
 
 
@@ -98,7 +97,7 @@ def commit(
 
 def subject(edit: Edit, news: Sequence[str]) -> str:
     """For a commit that holds only what `settle` did."""
-    return f"scorecard: {'; '.join(news) or scorecard.headline(edit.result().read(scorecard.FILE))}"
+    return f"scorecard: {'; '.join(news) or scorecard.headline_of(edit.result())}"
 
 
 def _invest(

@@ -7,7 +7,7 @@ from eeebot.base.text import count
 from eeebot.checks import validators
 from eeebot.checks.validators import Validator
 from eeebot.fitness import stocktake
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.state import feeds, standings
 from eeebot.state.instance import Instance
 
@@ -38,7 +38,7 @@ def _take_turn(instance: Instance) -> list[str]:
         for path, blob in validators.scripts(instance).items()
         if path not in known or known[path]["blob"] != blob or "set_aside" not in known[path]
     ]
-    waiting = [path for path in read_json(file) or [] if path in eligible]
+    waiting = [path for path in read_json(file, list) or [] if path in eligible]
     line = [*(path for path in eligible if path not in waiting), *waiting]
     write_json(file, line[MAX_IN_A_RUN:] + line[:MAX_IN_A_RUN])
     return line[:MAX_IN_A_RUN]

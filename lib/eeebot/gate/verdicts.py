@@ -1,11 +1,12 @@
 """What the gate is asked, and its answer in the words that model and operator both read."""
 
-from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from eeebot.base.files import read_json, write_json
 from eeebot.base.text import count, digest
+from eeebot.state.instance import Instance
 from eeebot.state.records import Check, Demand, Verdict
+
+KEPT_VERDICTS = 200
 
 
 class Request(TypedDict):
@@ -33,23 +34,28 @@ def request_for(demand: Demand, base: str, tree: str) -> Request:
     return request
 
 
-def kept(private: Path, request: Request) -> Verdict | None:
-    verdict: Verdict | None = read_json(_file(private, request))
+def kept(instance: Instance, request: Request) -> Verdict | None:
+    verdict: Verdict | None = instance.cache.get("verdict", _key(instance, request))
     return verdict
 
 
-def keep(private: Path, request: Request, verdict: Verdict) -> None:
-    write_json(_file(private, request), verdict)
+def keep(instance: Instance, request: Request, verdict: Verdict) -> None:
+    instance.cache.put("verdict", _key(instance, request), verdict, KEPT_VERDICTS)
 
 
-def _file(private: Path, request: Request) -> Path:
-    return private / "verdicts" / f"{digest(request)}.json"
+def _key(instance: Instance, request: Request) -> str:
+    """A verdict holds only on the host as it was, since a host may be mended."""
+    from eeebot.checks.running import Checks  # Slow to import, and most callers only read.
+
+    gate = instance.settings(request["base"])["gate"]
+    return digest(request, Checks(instance, gate).conditions)
 
 
 def headline(verdict: Verdict) -> str:
     if findings := verdict.get("findings"):
         return findings[0]["problem"]
-    parts = [f"{count(verdict.get('tests_passed', 0), 'test')} passed"]
+    passed = verdict.get("tests_passed", 0)
+    parts = [f"{count(passed, 'test')} passed" if passed else "nothing was tested"]
     if fixed := verdict.get("fixed"):
         parts.append(f"{len(fixed)} fixed")
     if failing := verdict.get("already_failing"):

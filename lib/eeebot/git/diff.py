@@ -1,4 +1,8 @@
-"""The difference between two trees, as a patch to read."""
+"""The difference between two trees, as a patch to read.
+
+dulwich's `write_tree_diff` wraps the same `difflib`, but bounds no file's size, and fails on a blob
+that this clone lacks.
+"""
 
 import difflib
 import re

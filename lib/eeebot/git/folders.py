@@ -16,18 +16,7 @@ MAX_FILE_BYTES = 5_000_000
 MAX_CHANGED_FILES = 500
 MAX_CHANGED_BYTES = 20_000_000
 
-_NEVER_ADDED = (
-    ".[gG][iI][tT]",
-    ".coverage",
-    ".hypothesis/",
-    ".mypy_cache/",
-    ".pytest_cache/",
-    ".ruff_cache/",
-    ".venv",
-    "*.egg-info/",
-    "*.py[co]",
-    "__pycache__/",
-)
+_NEVER_ADDED = (".[gG][iI][tT]",)
 
 
 class UnfitFolderError(Exception):

@@ -36,7 +36,7 @@ def replace_if(path: Path, content: bytes, unchanged: Callable[[], bool], privat
 def clear_own_lock(private: Path) -> None:
     ours = private / "git-lock"
     if ours.exists():
-        lock = private / read_json(private / "git-lock.json")
+        lock = private / read_json(private / "git-lock.json", str)
         with suppress(FileNotFoundError):
             # By content, since a copy of the repository does not keep the link.
             if lock.read_bytes() == ours.read_bytes():

@@ -1,4 +1,8 @@
-"""Moves loose objects into packs. Nothing is ever pruned, reachable or not."""
+"""Moves loose objects into packs. Nothing is ever pruned, reachable or not.
+
+dulwich's `garbage_collect` destroys old staged content and stashes. Its `pack_loose_objects` keeps
+them, but makes no deltas and cannot add to a pack.
+"""
 
 import hashlib
 import io

@@ -65,7 +65,9 @@ class Remote:
         note = self._repository.private / "remote.json"
 
         def failing(why: str) -> None:
-            write_json(note, {"since": clock.stamp()} | (read_json(note) or {}) | {"why": why})
+            write_json(
+                note, {"since": clock.stamp()} | (read_json(note, dict) or {}) | {"why": why}
+            )
 
         try:
             yield

@@ -17,6 +17,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import write_atomic
+from eeebot.base.redaction import redact
 from eeebot.git import formats, location
 from eeebot.git.lockfile import replace_if
 
@@ -211,7 +212,7 @@ class Repository:
         commit.author = commit.committer = os.fsencode(author)
         commit.author_time = commit.commit_time = int(clock.now().timestamp())
         commit.author_timezone = commit.commit_timezone = 0
-        commit.message = message.encode()
+        commit.message = redact(message).encode()
         return self._add(commit)
 
     def _edited(self, tree: str | None, edits: Mapping[str, Entry | None]) -> Tree:

@@ -109,7 +109,7 @@ def _clues(repository: Repository, change: Change) -> Iterator[bytes]:
 
 def _entries(repository: Repository) -> dict[str, list[str]]:
     """By cycle: its base, its commit, and then its clues."""
-    return read_json(repository.private / "unpassed.json") or {}
+    return read_json(repository.private / "unpassed.json", dict) or {}
 
 
 def _write(repository: Repository, entries: Mapping[str, list[str]]) -> None:

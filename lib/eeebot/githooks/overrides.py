@@ -1,7 +1,6 @@
 """Puts on record that a person let a change onto main against the gate."""
 
 from eeebot.base import clock
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.gate.verdicts import headline
 from eeebot.git import messages
@@ -15,7 +14,7 @@ VARIABLE = "EEEBOT_OVERRIDE"
 def record(instance: Instance, move: Move, objection: Objection, reason: str) -> None:
     """Recorded first, so that no override can land without its record."""
     person, now = instance.repository.person(), clock.stamp()
-    reason, problem = one_line(redact(reason), 500), headline(objection.verdict)
+    reason, problem = one_line(reason, 500), headline(objection.verdict)
     override = {
         "at": now,
         "by": one_line(person),

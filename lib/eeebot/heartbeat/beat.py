@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git import location
 from eeebot.heartbeat import news, results
@@ -83,7 +82,7 @@ def run(root: Path) -> Iterator[str]:
         try:
             outlets[name](title, channels.fit(title, lines))
         except EeebotError as error:
-            undelivered[name] = redact(str(error))
+            undelivered[name] = str(error)
             yield f"Not sent by {name}, and kept for the next heartbeat: {undelivered[name]}"
         else:
             pending.clear()
@@ -138,4 +137,4 @@ def _reword(
 
     lines = ["Changes:", *news.lines(changes, changes[0]["at"]), "", "Collectors:", *_table(found)]
     about = list(dict.fromkeys(change["collector"] for change in changes))
-    return redact(interpreter.reword("\n".join(lines), about, settings, private))
+    return interpreter.reword("\n".join(lines), about, settings, private)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.heartbeat import results
 from eeebot.heartbeat.results import Known, Result
@@ -119,8 +118,8 @@ def _result(name: str, reading: Reading, seconds: float, private: Path) -> Resul
         probe=reading.probe,
         at=clock.stamp(),
         seconds=round(seconds, 2),
-        summary=one_line(redact(reading.summary), 400),
-        problems={key: one_line(redact(text), 400) for key, text in reading.problems.items()},
+        summary=one_line(reading.summary, 400),
+        problems={key: one_line(text, 400) for key, text in reading.problems.items()},
     )
     if reading.probe == "probe_unavailable" and (earlier := results.of(private, name)):
         if earlier["probe"] == "present":

@@ -11,8 +11,8 @@ from eeebot.base.paths import is_within
 from eeebot.base.text import count, one_line
 from eeebot.git import location
 from eeebot.heartbeat.collector import Reading, unavailable
+from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox.process import Result, run_capped
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings.instance import CollectorSettings, Settings
 from eeebot.state.instance import open_instance
 

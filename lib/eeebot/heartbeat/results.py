@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from eeebot.base.files import read_json, write_json
+from eeebot.base.files import DamagedFileError, read_json, write_json
 from eeebot.state.records import Probe
 
 
@@ -54,7 +54,7 @@ def close(private: Path, report: Report) -> None:
 def read(private: Path, name: str) -> Any:
     try:
         return read_json(private / "heartbeat" / f"{name}.json")
-    except (OSError, ValueError):
+    except (OSError, DamagedFileError):
         return None
 
 

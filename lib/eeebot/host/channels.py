@@ -54,7 +54,7 @@ def _to_webhook(title: str, body: str) -> None:
         "title": title,
         "message": body,
     }
-    _post(_webhook_url(), payload, "EEEBOT_WEBHOOK_URL")
+    _post(_webhook_url(), redaction.redact(payload), "EEEBOT_WEBHOOK_URL")
 
 
 def _to_telegram(title: str, body: str) -> None:
@@ -63,7 +63,9 @@ def _to_telegram(title: str, body: str) -> None:
         "text": f"{title}\n{body}",
         "link_preview_options": {"is_disabled": True},
     }
-    _post(_telegram_url(), payload, "EEEBOT_TELEGRAM_TOKEN and EEEBOT_TELEGRAM_CHAT")
+    _post(
+        _telegram_url(), redaction.redact(payload), "EEEBOT_TELEGRAM_TOKEN and EEEBOT_TELEGRAM_CHAT"
+    )
 
 
 def _webhook_url() -> str:

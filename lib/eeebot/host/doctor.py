@@ -23,8 +23,9 @@ from eeebot.host import channels, env_file, exits, gauges, systemd, users
 from eeebot.host.installation import ROOT, Installation
 from eeebot.llm import calls, failures
 from eeebot.llm.gateway import Model
+from eeebot.runners import table
+from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox import confinement
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings import host
 from eeebot.settings.instance import SCHEMA_OF, Settings, model_for
 from eeebot.state.instance import open_instance
@@ -157,14 +158,17 @@ def _interpreter(root: Path) -> Iterator[Note]:
     with open_instance(root) as instance:
         sandbox = Sandbox(instance.repository, waits_its_turn=False)
         sandbox.require()
-        with sandbox.scratch(instance.repository.edit_tree(None, {})) as scratch:
-            done = scratch.shell("python --version && python -m pytest --version", _SECONDS)
-    if done.status != 0:
-        raise EeebotError(
-            f"{scratch.python} cannot run pytest ({one_line(done.output[-200:])})",
-            "Install pytest there, or set EEEBOT_PYTHON to a Python that has it.",
-        )
-    yield Note("ok", f"{scratch.python}: {', '.join(done.output.splitlines())}")
+        for runner in table.of_tree(instance.repository.files(instance.tip())):
+            with sandbox.scratch(instance.repository.edit_tree(None, {})) as scratch:
+                done = scratch.shell(runner.probe, _SECONDS)
+            toolchain = sandbox.toolchains.get(runner.name)
+            program = toolchain.program if toolchain else "the sandbox"
+            if done.status != 0:
+                said = one_line(done.output[-200:])
+                raise EeebotError(
+                    f"{program} cannot run {runner.tool} ({said})", runner.how_to_install
+                )
+            yield Note("ok", f"{program}: {', '.join(done.output.splitlines())}")
 
 
 def _gateway(root: Path) -> Iterator[Note]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.host import schedule
 from eeebot.host.schedule import Job
@@ -51,7 +50,7 @@ def last(private: Path, job: str) -> Exit | None:
         at, since = (clock.stamp(clock.parse(each)) for each in (at, since))
         if result == "exit-code" and _MAKE_SAW_A_KILL.search(errors):
             result, said = "killed", []
-        return Exit(at, result, int(failures), since, one_line(redact("".join(said[-1:])), 300))
+        return Exit(at, result, int(failures), since, one_line("".join(said[-1:]), 300))
     except ValueError:
         raise EeebotError(f"{file} is not a record of an exit", "Delete it.") from None
 

@@ -23,7 +23,7 @@ class Sample(TypedDict):
 
 def samples(private: Path) -> list[Sample]:
     """Oldest first."""
-    return read_json(private / "host-samples.json") or []
+    return read_json(private / "host-samples.json", list) or []
 
 
 def run(instance: Instance) -> str:

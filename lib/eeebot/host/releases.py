@@ -10,7 +10,6 @@ from pathlib import Path
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import make_folder, remove_tree, rename
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
@@ -106,5 +105,5 @@ def call(
     if done.returncode not in allowed:
         said = [line for line in (done.stdout + done.stderr).splitlines() if line.strip()]
         last = [line for line in said if not line.startswith("make: ***")][-1:]
-        raise UnhealthyError(f"{doing} failed: {one_line(redact(''.join(last)), 300)}")
+        raise UnhealthyError(f"{doing} failed: {one_line(''.join(last), 300)}")
     return done.stdout

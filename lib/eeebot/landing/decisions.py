@@ -5,15 +5,13 @@ from contextlib import suppress
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.demand import controls
 from eeebot.fitness import scorecard
 from eeebot.git import messages
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.landing import reviews
-from eeebot.selfpatch import promoting
-from eeebot.state import cycles, flight, promotions, standings
+from eeebot.state import cycles, flight, standings
 from eeebot.state.instance import Instance
 from eeebot.state.merging import DELETED
 from eeebot.state.records import Cycle
@@ -43,7 +41,7 @@ def reject(instance: Instance, name: str, reason: str) -> str | None:
     """Returns what to say, or None if the cycle has yet to run its last stages."""
     from eeebot.state.history import History
 
-    if not (reason := one_line(redact(reason), 300)):
+    if not (reason := one_line(reason, 300)):
         raise EeebotError("--reason is empty", "Say what the next attempt should do differently.")
     list(notice(instance))
     unrecorded = [each.cycle() for each in flight.unrecorded(instance.private)]
@@ -52,9 +50,6 @@ def reject(instance: Instance, name: str, reason: str) -> str | None:
         if _reject_unlanded(instance, cycle["id"], reason):
             return None
         cycle = History(instance).find(name)
-    for candidate in promotions.waiting(instance.store.snapshot()):
-        if candidate["cycle"] == cycle["id"]:
-            return promoting.fail(instance, candidate, reason, instance.repository.person())
     # One whose branch was deleted first can still be given its reason.
     if cycle["outcome"] not in ("in_review", "rejected") or not reviews.is_whole(cycle):
         is_on_main = cycle["outcome"] == "integrated"

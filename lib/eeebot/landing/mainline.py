@@ -20,7 +20,7 @@ def follow(instance: Instance, remote: "Remote") -> str | None:
     """Bring main up to the remote's, or say what of a person's is in the way."""
     repository, main = instance.repository, instance.main
     theirs, note = remote.heads.get(main), instance.private / "followed.json"
-    followed = (read_json(note) or {}).get(remote.name)
+    followed = (read_json(note, dict) or {}).get(remote.name)
     if theirs is None and followed:
         raise EeebotError(
             f"{remote.name} no longer has the branch {main}",

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from eeebot.base import clock, locks
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, one_line
 from eeebot.checks import bisection
 from eeebot.demand import controls
@@ -13,14 +12,14 @@ from eeebot.git import messages
 from eeebot.git.repository import LOOP_IDENTITY, Change, CommitInfo
 from eeebot.landing import decisions, sync
 from eeebot.landing.undoing import EntangledError, undo
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners import table
+from eeebot.runners.sandbox import Sandbox
 from eeebot.settings.instance import PRIORITIES_FILE
 from eeebot.state import flight, standings
+from eeebot.state.cycles import undoes
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Execution, Proposal, Reverted
-
-_DEFINED = re.compile(rb"^(?:async def|def|class) (\w+)", re.MULTILINE)
 
 
 def open_for_operator(instance: Instance, name: str, reason: str | None) -> str:
@@ -43,7 +42,8 @@ def open_for_regression(instance: Instance) -> str | None:
         except EntangledError:
             continue
         evidence = ((False, commit.id), (True, commit.parents[0]), (True, tree), (False, tip))
-        if _is_built_on(instance, landed, tip) or not all(regression.always(*e) for e in evidence):
+        is_proven = (bisection.always(instance, regression, *each) for each in evidence)
+        if _is_built_on(instance, landed, tip) or not all(is_proven):
             continue
         why = f"it broke {regression.name}"
         _open(instance, landed, tip, tree, why, regression.demand["evidence"])
@@ -101,7 +101,7 @@ def _open(instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evid
     repository = instance.repository
     Sandbox(repository).require()
     cycle = flight.opening()
-    title = one_line(redact(f'Revert "{landed["proposal"]["title"]}": {why}'), 250)
+    title = one_line(f'Revert "{landed["proposal"]["title"]}": {why}', 250)
     files = list(repository.changes(tip, tree))
     ids = {"cycle": cycle["id"], "demand": landed["demand"]["id"], "reverts": landed["id"]}
     commit = repository.add_commit(tree, [tip], messages.compose(title, {}, **ids))
@@ -111,7 +111,7 @@ def _open(instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evid
     cycle |= Cycle(
         presented=[demand],
         demand=demand,
-        proposal=Proposal(title=title, plan=clip(redact(evidence), 1500).strip(), paths=files),
+        proposal=Proposal(title=title, plan=clip(evidence, 1500).strip(), paths=files),
         executor=Execution(
             ending="finished", steps=0, repairs=0, base=tip, commit=commit, files=files
         ),
@@ -133,12 +133,7 @@ def _reverts_of(instance: Instance, landed: Cycle) -> Iterator[Cycle]:
     parked = [each.cycle() for each in flight.parked(instance.private)]
     since = clock.parse(landed["started"][:10])
     for cycle in (*parked, *History(instance).newest_first(since)):
-        undone = cycle["demand"].get("reverts")
-        if (
-            undone
-            and undone["cycle"] == landed["id"]
-            and cycle.get("outcome") not in standings.NEUTRAL
-        ):
+        if undoes(cycle) == landed["id"] and cycle.get("outcome") not in standings.NEUTRAL:
             yield cycle
 
 
@@ -159,16 +154,16 @@ def _is_built_on(instance: Instance, landed: Cycle, tip: str) -> bool:
     for path, (old, new) in _changes_of(instance, landed).items():
         if new and not old:
             added.add(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
-        if new and path.endswith(".py"):
-            added |= _defined(read(new.id)) - _defined(read(old.id) if old else b"")
-    for old, new in instance.repository.changes(landed["merge"], tip).values():
+        if new and new.is_file:
+            added |= _defined(path, read(new.id)) - _defined(path, read(old.id) if old else b"")
+    for path, (old, new) in instance.repository.changes(landed["merge"], tip).items():
         if new and new.is_file:
             known = read(old.id).splitlines() if old and old.is_file else []
             fresh = b"\n".join(set(read(new.id).splitlines()) - set(known))
-            if added & set(re.findall(rb"\w+", fresh)) - _defined(fresh):
+            if added & set(re.findall(rb"\w+", fresh)) - _defined(path, fresh):
                 return True
     return False
 
 
-def _defined(source: bytes) -> set[bytes]:
-    return set(_DEFINED.findall(source))
+def _defined(path: str, source: bytes) -> set[bytes]:
+    return {name.encode() for name in table.definitions(path, source.decode(errors="replace"))}

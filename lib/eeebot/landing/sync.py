@@ -53,7 +53,7 @@ def summary(instance: Instance) -> str | None:
     if not (name := instance.settings()["integrate"].get("remote")):
         return None
     parts = [part for b in (instance.main, BRANCH) if (part := _difference(instance, name, b))]
-    if note := read_json(instance.private / "remote.json"):
+    if note := read_json(instance.private / "remote.json", dict):
         parts.insert(0, f"failing since {clock.readable(note['since'])} ({note['why']})")
     return f"{name}: {'; '.join(parts) or 'in step at the last fetch'}"
 

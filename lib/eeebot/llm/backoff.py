@@ -17,7 +17,7 @@ class Backoff:
         self._file = private / "outage.json"
         names = ("EEEBOT_GATEWAY_URL", "EEEBOT_API_KEY", "EEEBOT_MODEL")
         self._settings = digest(settings, [host.variable(name) for name in names])
-        known = read_json(self._file)
+        known = read_json(self._file, dict)
         self._outage = known if known and known["settings"] == self._settings else None
 
     def until(self) -> str | None:

@@ -50,20 +50,20 @@ class CallLog:
         self._file = file
 
     def read(self) -> list[ModelCall]:
-        return read_json(self._file) or []
+        return read_json(self._file, list) or []
 
     def add(self, call: ModelCall) -> None:
         write_json(self._file, [*self.read(), call])
 
 
 def spent_today(private: Path) -> int:
-    return sum(read_json(file) for file in (private / "spent" / _today()).glob("*.json"))
+    return sum(read_json(file, int) for file in (private / "spent" / _today()).glob("*.json"))
 
 
 def charge(private: Path, call: ModelCall, spender: str) -> None:
     # A file per spender, since other jobs and collectors may be spending at the same moment.
     file = private / "spent" / _today() / f"{spender}.json"
-    write_json(file, (read_json(file) or 0) + tokens([call]))
+    write_json(file, (read_json(file, int) or 0) + tokens([call]))
 
 
 def _today() -> str:

@@ -7,7 +7,6 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 
 _OVERFLOW = re.compile(
@@ -60,7 +59,7 @@ def classify(status: int, headers: Mapping[str, str], body: Any, role: str) -> E
     error = _error_object(body)
     if status == 200:
         status = int(code) if re.fullmatch(r"[45]\d\d", code := str(error.get("code"))) else 502
-    words = one_line(redact(re.sub(r"</?[a-z][^<>]{0,200}>", " ", str(error["message"]))), 300)
+    words = one_line(re.sub(r"</?[a-z][^<>]{0,200}>", " ", str(error["message"])), 300)
     said = f"HTTP {status}: {words}" if words else f"HTTP {status}"
     clues = f"{words} {error.get('code')} {error.get('type')}"
     if status not in (401, 403, 429):

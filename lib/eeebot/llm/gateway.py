@@ -6,6 +6,7 @@ from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
 
+from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.llm import calls, failures, replies, transport
 from eeebot.llm.calls import CallLog, ModelCall
@@ -64,6 +65,8 @@ class Model:
     def _attempt(
         self, messages: Sequence[Message], tools: Sequence[Message], seconds: float
     ) -> Reply:
+        # The model's own turns go back as they came, since some are signed.
+        messages = [each if each["role"] == "assistant" else redact(each) for each in messages]
         payload = {"model": self._name, "messages": messages, "tools": tools, **self._options}
         # Half a surrogate pair, which a model can write, makes strict servers refuse the history.
         request = json.dumps(payload, ensure_ascii=False).encode(errors="replace")

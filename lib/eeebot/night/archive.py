@@ -7,7 +7,6 @@ from pathlib import Path
 
 from eeebot.agent import transcripts
 from eeebot.base import clock, locks
-from eeebot.base.files import read_json
 from eeebot.base.text import count
 from eeebot.git import packing
 from eeebot.git.checkout import checkouts
@@ -131,17 +130,13 @@ def is_spent(cycle: Cycle, now: datetime) -> bool:
 
 def _tidy(instance: Instance) -> Iterator[str]:
     private, limit = instance.private, clock.now() - KEPT
-    # A verdict on main's tip, or on a waiting cycle's base, still stops a second try at green.
-    waiting = filter(None, (flights.current(private), *flights.parked(private)))
-    bases = {instance.tip(), *(f.cycle()["gate"]["base"] for f in waiting if f.has("gate"))}
-    verdicts = (file for file in private.glob("verdicts/*.json") if _modified(file) < limit)
     drafts = (*private.glob(".draft-*"), *private.glob("*/.draft-*"))
     # Listed first, so that a candidate which is verified meanwhile is known to wait.
     passes = list(private.glob("verified/*.json"))
     undecided = promotions.waiting(instance.store.snapshot()) if passes else []
     stale = [
         *(file for file in passes if all(file.stem != each["cycle"] for each in undecided)),
-        *(file for file in verdicts if read_json(file)["base"] not in bases),
+        *private.glob("verdicts/*.json"),  # Release 0.1.0 kept them here, and not in the cache.
         *(file for file in drafts if _modified(file) < limit),
         *(f for f in private.glob("spent/*/*") if f.parent.name < clock.stamp(limit)[:10]),
     ]

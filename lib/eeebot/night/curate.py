@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base import clock
-from eeebot.base.redaction import redact
 from eeebot.base.text import digest, fenced, keywords, one_line
 from eeebot.night import knowledge, reflections, shift
 from eeebot.state import cycles, lessons, runs
@@ -131,7 +130,7 @@ class Curation:
         evidence = [self._shown[label].evidence for label in labels]
         if tool == "support_lesson":
             return self._support(arguments["lesson_id"].strip(), evidence)
-        when, advice = (one_line(redact(arguments[key]), 1000) for key in ("when", "advice"))
+        when, advice = (one_line(arguments[key], 1000) for key in ("when", "advice"))
         lesson = Lesson(when=_as_clause(when), advice=advice)
         if not (0 < len(lesson["when"]) <= LONGEST_WHEN and 0 < len(advice) <= LONGEST_ADVICE):
             raise ToolError(

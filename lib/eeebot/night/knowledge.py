@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from eeebot.base.text import count
 from eeebot.state import lessons
+from eeebot.state.cycles import undoes
 from eeebot.state.lessons import Evidence, Lesson, Tally, Use
 from eeebot.state.records import Cycle
 
@@ -41,7 +42,7 @@ def with_uses(name: str, lesson: Lesson, recent: Iterable[Cycle]) -> Lesson:
     for cycle in recent:
         if "executor" in cycle and name in cycle["executor"].get("given", {}).get("lessons", []):
             uses[cycle["id"]] = _use(cycle)
-        undone = cycle["demand"]["reverts"]["cycle"] if "reverts" in cycle["demand"] else ""
+        undone = undoes(cycle) or ""
         if cycle["outcome"] == "reverted" and undone in uses:
             uses[undone] = uses[undone] | {"outcome": "reverted"}
     latest = sorted(uses.values(), key=lambda each: (each["finished"], each["cycle"]))[-KEPT_USES:]

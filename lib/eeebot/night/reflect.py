@@ -8,7 +8,6 @@ from typing import Any
 from eeebot.agent import transcripts
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.agent.transcripts import Step
-from eeebot.base.redaction import redact
 from eeebot.base.text import clip, count, fenced, one_line
 from eeebot.llm.failures import ContextFullError, RefusedError, WrongSettingError
 from eeebot.night import backlog, reflections, shift
@@ -70,7 +69,7 @@ def briefing(cycle: Cycle, steps: Sequence[Step], characters: int) -> str:
     title, evidence = cycle["demand"]["title"], cycle["demand"]["evidence"]
     repeats_title = one_line(evidence, 400).startswith(title.removesuffix("…"))
     asked = evidence if repeats_title else f"{title}\n{evidence}"
-    task = clip(redact(asked), characters // 10)
+    task = clip(asked, characters // 10)
     ending = f"{cycle['outcome']}: {cycle['reason']}"
     share = characters * 8 // 10 // len(steps)
     return "\n\n".join(
@@ -121,7 +120,7 @@ def _finding(shown: Sequence[Step], _: str, arguments: dict[str, Any]) -> Findin
     step = next((each for each in shown if each.number == arguments["step"]), None)
     if step is None:
         raise ToolError(f"There is no step {arguments['step']}. Cite one that is shown.")
-    finding, advice = (one_line(redact(arguments[k]), 300) for k in ("finding", "recommendation"))
+    finding, advice = (one_line(arguments[k], 300) for k in ("finding", "recommendation"))
     if not (finding and advice):
         raise ToolError("Give both a finding and a recommendation.")
     observed = one_line(_told(step, 240), 300)
@@ -131,13 +130,13 @@ def _finding(shown: Sequence[Step], _: str, arguments: dict[str, Any]) -> Findin
 def _told(step: Step, characters: int) -> str:
     """What was called and what came back. Secrets go before the cutting, which could split one."""
     if not step.actions:
-        return clip(redact(f"It called no tool, and said: {step.said}"), characters)
+        return clip(f"It called no tool, and said: {step.said}", characters)
     share = max(characters // len(step.actions), 120)
     lines = []
     for call, answer in step.actions:
-        asked = redact(f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}")
+        asked = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}"
         asked = one_line(asked, share // 2)
-        lines.append(f"{asked}\n-> {clip(redact(answer), share - len(asked))}")
+        lines.append(f"{asked}\n-> {clip(answer, share - len(asked))}")
     return clip("\n".join(lines), characters + 40)
 
 

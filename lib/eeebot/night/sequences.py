@@ -10,6 +10,7 @@ from eeebot.agent.executor import TOOLS
 from eeebot.agent.transcripts import Step
 from eeebot.base.redaction import redact
 from eeebot.llm.replies import ToolCall
+from eeebot.runners.table import RUNNERS
 from eeebot.state.records import Outcome
 
 MAX_ACTIONS = 60
@@ -21,8 +22,8 @@ _OPERATOR = re.compile(r"&&|\|\||[;|\n]")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|<<.*", re.DOTALL)
 # Looking around and running the tests take no skill: the executor's prompt says to.
 _ROUTINE = re.compile(
-    r"(python -m )?(pytest|py_compile)( .*)?|python"
-    r"|(cd|ls|cat|head|tail|grep|find|sed|wc|echo|pwd|which|rm|mkdir|git|true|diff|sort)( .*)?"
+    "".join(f"{runner.routine_commands}|" for runner in RUNNERS if runner.routine_commands)
+    + r"(cd|ls|cat|head|tail|grep|find|sed|wc|echo|pwd|which|rm|mkdir|git|true|diff|sort)( .*)?"
 )
 
 
@@ -73,12 +74,12 @@ def _names(call: ToolCall) -> Iterator[str]:
         line = _QUOTED.sub("?", redact(str(call.arguments.get("command", ""))))
         yield from (f"run {name}" for name in map(_program, _OPERATOR.split(line)) if name)
     elif any(call.name == tool.name for tool in TOOLS):
-        path = redact(str(call.arguments.get("path", ""))).removeprefix("./")
+        path = str(call.arguments.get("path", "")).removeprefix("./")
         yield f"{call.name} {path}" if _WORD.fullmatch(path) else call.name
 
 
 def _program(command: str) -> str:
-    """Such as `make docs`, `python scripts/build.py` or `python -m pytest`."""
+    """Such as `make docs` or `python scripts/build.py`."""
     words = [word.removeprefix("./") for word in command.split()]
     while words and re.match(r"\w+=", words[0]):
         del words[0]

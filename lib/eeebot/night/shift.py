@@ -11,7 +11,6 @@ from eeebot.base import clock, locks
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
-from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.git import messages
 from eeebot.llm import calls
@@ -66,7 +65,7 @@ class Shift:
         take: Take[T],
         most: int = MAX_ANSWERS,
     ) -> list[T]:
-        dialogue = Dialogue(self.model(role), role, redact(briefing), [*tools, DONE])
+        dialogue = Dialogue(self.model(role), role, briefing, [*tools, DONE])
         seconds = MAX_CALLS * self._instance.settings()["budget"]["seconds_per_call"]
         answers: list[T] = []
         try:
@@ -94,7 +93,7 @@ class Shift:
         if read:
             run["read"] = list(read)
         if self.dropped:
-            run["dropped"] = [one_line(redact(reason)) for reason in self.dropped]
+            run["dropped"] = [one_line(reason) for reason in self.dropped]
         path = runs.path_of(self._job, run["finished"], secrets.token_hex(3))
         write_json(self._folder / "path.json", path)
         cost = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}" if made else None
@@ -119,7 +118,7 @@ class Shift:
     def cut_short(self, reason: str) -> str:
         """Tokens that were spent go on record. Calls that nobody answered are only noise."""
         if self.has_spent():
-            self.commit(one_line(redact(f"stopped early: {reason}")))
+            self.commit(one_line(f"stopped early: {reason}"))
         remove_tree(self._folder)
         return f"{self.summary + '; ' if self.summary else ''}waiting: {reason}"
 

@@ -7,13 +7,12 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
-from eeebot.base.redaction import redact
 from eeebot.base.text import count, one_line
 from eeebot.git import messages
 from eeebot.git.repository import Repository
 from eeebot.night import shift, trials
 from eeebot.night.trials import Attempt, Bench
-from eeebot.sandbox.scratch import Sandbox
+from eeebot.runners.sandbox import Sandbox
 from eeebot.settings import skills
 from eeebot.settings.skills import Cases, Skill
 from eeebot.state import skill_results
@@ -97,7 +96,7 @@ def _measure(
                         write_json(file, bench.attempt(model, with_skill, saved, progress))
                 attempts.append(read_json(file))
         ours, theirs = (sum(a["passed"] for a in s[-cases["trials"] :]) for s in sides.values())
-        worse_at += [one_line(redact(case["task"]))] if ours < theirs else []
+        worse_at += [one_line(case["task"])] if ours < theirs else []
     left_out = f"left out, for passing with no work done: case {', '.join(void)}" if void else ""
     if not sides[True]:
         return _result(version, "untested", left_out)
@@ -112,7 +111,7 @@ def _measure(
 
 
 def _result(version: str, verdict: Verdict, reason: str) -> Result:
-    reason = one_line(redact(reason), 400)
+    reason = one_line(reason, 400)
     return Result(folder=version, verdict=verdict, reason=reason, evaluated=clock.stamp())
 
 

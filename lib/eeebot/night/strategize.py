@@ -16,11 +16,12 @@ from eeebot.fitness.hypotheses import Idea
 from eeebot.fitness.metrics import LEVERS, METRICS
 from eeebot.llm.calls import tokens
 from eeebot.night import shift
+from eeebot.runners import table
 from eeebot.state import lessons, runs
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.matching import is_same
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, Figure
 from eeebot.state.standings import NEUTRAL
 from eeebot.state.store import Edit
 
@@ -114,16 +115,17 @@ def _goals(instance: Instance) -> str:
 
 
 def _levers(instance: Instance) -> str:
-    sections = (instance.store.snapshot().read(scorecard.FILE) or {}).get("sections", {})
+    card = instance.store.snapshot().read(scorecard.FILE)
+    sections = card["sections"] if card else {}
     figures = {f"{part}.{name}": f for part in sections for name, f in sections[part].items()}
-    lines = []
+    lines, unknown = [], Figure(value=None, before=None)
     for lever in LEVERS:
-        figure, metric = figures.get(lever, {}), METRICS[lever]
-        value, before = (figure.get(week) for week in ("value", "before"))
+        figure, metric = figures.get(lever, unknown), METRICS[lever]
+        value, before = figure["value"], figure["before"]
         told = "not measured" if value is None else str(value)
         told += "" if before is None else f", the week before {before}"
         lines.append(f"{lever}: {told}; {metric.better} is better. {metric.meaning}")
-    sample = count(int(figures.get("loop.cycles", {}).get("value") or 0), "cycle")
+    sample = count(int(figures.get("loop.cycles", unknown)["value"] or 0), "cycle")
     return _section(f"Levers, over the last 7 days and {sample}", lines, is_data=False)
 
 
@@ -155,7 +157,7 @@ def _background(instance: Instance) -> Iterator[str]:
     state, surface = instance.store.snapshot(), instance.settings()["surface"]
     files = instance.repository.files(instance.tip())
     paths = [path for path, entry in files.items() if entry.is_file and is_within(path, surface)]
-    paths = sorted(paths, key=lambda path: (not path.endswith(".py"), "test" in path, path))
+    paths = sorted(paths, key=lambda path: (not table.of_file(path), "test" in path, path))
     listed = [_file(path, instance.repository.read(files[path].id)) for path in paths[:MAX_FILES]]
     earlier = [
         f"{one_line(each['title'], 120)} | {each['lever']} | {each['status']}"

@@ -12,12 +12,12 @@ from eeebot.agent.workspace import Workspace
 from eeebot.base.errors import EeebotError
 from eeebot.base.paths import is_within
 from eeebot.base.progress import Progress
+from eeebot.checks.command import Command
+from eeebot.checks.running import Checks
 from eeebot.git.repository import Entry
 from eeebot.llm.failures import BudgetSpentError
 from eeebot.llm.gateway import Model
-from eeebot.runners.python.pytest_run import prepare
 from eeebot.runners.table import belongs_to_tests
-from eeebot.sandbox.scratch import Sandbox
 from eeebot.settings import skills
 from eeebot.settings.skills import Case, Skill
 from eeebot.state import skill_results
@@ -38,7 +38,7 @@ class Bench:
     """A case, set up on one commit of main."""
 
     def __init__(self, instance: Instance, commit: str, skill: Skill, case: Case) -> None:
-        self._instance = instance
+        self._instance, self._checks = instance, Checks(instance)
         self._repository = repository = instance.repository
         self._settings = instance.settings()
         self._skill = skill
@@ -60,8 +60,7 @@ class Bench:
         task += f"\n\n{guidance.section(self._skill)}" if with_skill else ""
         messages = [toolbox.prompt("executor"), {"role": "user", "content": task}]
         session = Session(base=start, tree=start, task=task, messages=messages)
-        with Sandbox(self._repository).scratch(start, settings["gate"]["carry"]) as scratch:
-            prepare(scratch, settings["gate"])
+        with self._checks.prepared(start) as (scratch, _):
             Executor(
                 model,
                 Workspace(self._repository, start, scratch, settings),
@@ -77,18 +76,17 @@ class Bench:
 
     def _passes(self, start: str, result: str) -> bool:
         """In a fresh copy, with the same skills and the same existing tests on both sides."""
-        repository, gate = self._repository, self._settings["gate"]
+        repository = self._repository
         work = {
             path: change.new
             for path, change in repository.changes(start, result).items()
             if not is_within(path, [skills.FOLDER]) and not (change.old and belongs_to_tests(path))
         }
         tree = repository.edit_tree(self._with_skill, work)
-        with Sandbox(repository).scratch(tree, gate["carry"]) as scratch:
-            if (failed := prepare(scratch, gate)) and not work:
-                raise EeebotError(f"gate.prepare {failed.ending}", "Mend it: no case can run.")
-            check = failed or scratch.shell(self._case["check"], gate["timeout_seconds"])
-        return check.status == 0
+        report = self._checks.run(Command(self._case["check"]), tree)
+        if report.could_not_run and report.could_not_run.cause == "prepare" and not work:
+            raise EeebotError(report.could_not_run.why, "Mend it: no case can run.")
+        return bool(report.passes())
 
 
 def compare(with_skill: Sequence[Attempt], without: Sequence[Attempt], cases: int) -> Comparison:

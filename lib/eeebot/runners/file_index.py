@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from eeebot.base.text import keywords
+from eeebot.runners import table
 from eeebot.state.instance import Instance
 
-_INDEXED = (".py", ".sh", ".md", ".rst", ".txt")
+_INDEXED = (".sh", ".md", ".rst", ".txt", *(s for each in table.RUNNERS for s in each.suffixes))
 _MAX_WORDS = 40
-_DEFINITION = re.compile(r"^[ \t]*(?:async def|def|class) (\w+)", re.MULTILINE)
 # The first line with a word in it, be it a docstring, a comment or a heading.
 _SUMMARY = re.compile(r"""\A(?:#!.*\n)?\s*(?:[ru]?"{3}|'{3}|#+)\s*(.{0,200})""")
 
@@ -55,7 +55,7 @@ class FileIndex:
             for path, blob in wanted - indexed.keys():
                 text = repository.read(blob).decode("utf-8-sig", errors="replace")
                 summary = found[1] if (found := _SUMMARY.match(text)) else ""
-                names = " ".join(_DEFINITION.findall(text))
+                names = " ".join(table.definitions(path, text, nested=True))
                 database.execute("INSERT INTO files VALUES (?,?,?,?)", (path, summary, names, blob))
 
 

@@ -1,19 +1,82 @@
-"""What kind of file a path names. Paths match by whole components."""
+"""The runners, and the questions that any of them may answer."""
 
-from collections.abc import Iterable
-from fnmatch import fnmatchcase
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, TypedDict
 
+from eeebot.base.cache import Cache
+from eeebot.git.repository import Repository
+from eeebot.runners.python.runner import Python
+from eeebot.runners.runner import Runner
+
+if TYPE_CHECKING:
+    from eeebot.runners.python.import_graph import ImportGraph as ImportGraph
+
+RUNNERS: list[Runner] = [
+    Python(),
+]
 _TEST_FOLDERS = frozenset(("test", "tests", "testing"))
-TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
 
 
-def is_test_module(path: str, patterns: Iterable[str] = TEST_MODULES) -> bool:
-    name = path.rpartition("/")[2]
-    return any(
-        fnmatchcase(f"/{path}", f"*/{p}") if "/" in p else fnmatchcase(name, p) for p in patterns
-    )
+def of_tree(paths: Collection[str]) -> list[Runner]:
+    return [runner for runner in RUNNERS if runner.applies_to(paths)]
+
+
+def of_file(path: str) -> Runner | None:
+    """None for what is not source code."""
+    return next((runner for runner in RUNNERS if path.endswith(runner.suffixes)), None)
+
+
+def of_test(name: str) -> Runner:
+    """A test in a file that is not source code, such as a page of examples, is the first's."""
+    return of_file(name.partition("::")[0]) or RUNNERS[0]
+
+
+def is_test_module(path: str) -> bool:
+    return any(runner.is_test_module(path) for runner in RUNNERS)
 
 
 def belongs_to_tests(path: str) -> bool:
-    """A guess from the name alone. The gate goes by `Layout`, which has asked pytest."""
+    """A guess from the name alone. The gate goes by what the test tool collects."""
     return is_test_module(path) or not _TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def definitions(path: str, text: str, nested: bool = False) -> dict[str, int]:
+    runner = of_file(path)
+    return runner.definitions(text, nested) if runner else {}
+
+
+def leftovers() -> list[str]:
+    return [pattern for runner in RUNNERS for pattern in runner.leftovers]
+
+
+def import_graph(repository: Repository, cache: Cache, tree: str) -> "ImportGraph":
+    from eeebot.runners.python.import_graph import ImportGraph  # Slow to import.
+
+    return ImportGraph(repository, cache, tree)
+
+
+def names_of(path: str) -> set[str]:
+    """A file's own name and, for a module, each dotted name that it could be imported by."""
+    file = PurePosixPath(path)
+    is_package = file.stem in ("__init__", "__main__")
+    parts = file.parent.parts if is_package else (*file.parent.parts, file.stem)
+    dotted = {".".join(parts[start:]) for start in range(len(parts)) if of_file(path)}
+    return dotted if is_package else dotted | {file.name}
+
+
+def names_in(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+(?:\.[\w-]+)+|(?<=-m )\w+", text))
+
+
+class Mentions(TypedDict):
+    imports: list[str]  # Those that the code goes on to use.
+    names: list[str]
+
+
+def mentions(path: str, content: bytes) -> Mentions:
+    """Which scripts and modules a file imports, and which it merely names."""
+    from eeebot.runners.python import references  # Slow to import.
+
+    return references.mentions(path, content)

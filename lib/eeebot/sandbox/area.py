@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eeebot.base.files import read_json, remove_tree
+from eeebot.base.files import DamagedFileError, read_json, remove_tree
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 
@@ -45,10 +45,10 @@ def _new(own: Path) -> Copy:
 
 def _take_spare(own: Path) -> Copy | None:
     for name in _SPARES:
-        with suppress(OSError, ValueError):
+        with suppress(OSError, DamagedFileError):
             own.with_name(name).rename(own)
             is_alone = sorted(os.listdir(own)) == ["tree", "written.json"]
-            if is_alone and (note := read_json(own / "written.json"))["boot"] == _boot():
+            if is_alone and (note := read_json(own / "written.json", dict))["boot"] == _boot():
                 copy = Copy(own / "tree", note["written"])
                 copy.sweep()  # Again, since a person or a stray process may have been here.
                 return copy

@@ -1,15 +1,17 @@
-"""What bubblewrap lets a command see: system folders, the interpreter and the scratch tree."""
+"""What bubblewrap lets a command see: system folders, the toolchains and the scratch tree."""
 
 import os
 import shutil
 import subprocess
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
+
+if TYPE_CHECKING:
+    from eeebot.sandbox.scratch import Scratch
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 # The rest of /etc is where hosts keep their keys.
@@ -31,36 +33,14 @@ _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop
 _WAY_OUT = "or, on a host that is itself a throwaway container, set EEEBOT_SANDBOX=none."
 
 
-class Interpreter(NamedTuple):
-    program: Path
-    folders: list[Path]  # Its installation and its virtual environment.
+class Toolchain(NamedTuple):
+    """What the sandbox must offer for one language."""
 
-    def package_folders(self) -> list[Path]:
-        return sorted(self.folders[-1].glob("lib*/python3*/*-packages"))
-
-
-def inspect_interpreter(python: Path) -> Interpreter:
-    is_ours = python == Path(sys.executable)
-    program, installation = (python, Path(sys.base_prefix)) if is_ours else _ask(python)
-    environment = program.parent.parent
-    is_virtual = (environment / "pyvenv.cfg").is_file()
-    return Interpreter(program, [installation, environment] if is_virtual else [installation])
-
-
-def _ask(python: Path) -> tuple[Path, Path]:
-    # -I and -S keep every file of the instance out of this one unconfined run.
-    question = "import sys; print(sys.executable); print(sys.base_prefix)"
-    try:
-        answer = subprocess.run(
-            [python, "-I", "-S", "-c", question], capture_output=True, check=True, timeout=60
-        )
-        program, installation = (Path(os.fsdecode(line)) for line in answer.stdout.splitlines())
-    except (OSError, ValueError, subprocess.SubprocessError):
-        raise EeebotError(
-            f"{python} does not run as a Python interpreter",
-            "Make the instance's .venv again, or set EEEBOT_PYTHON to a Python that has pytest.",
-        ) from None
-    return program, installation
+    program: Path  # Its folder goes on the PATH.
+    folders: list[Path]  # Mounted read-only.
+    packages: list[Path]  # The folders whose times change when a package is installed.
+    launchers: dict[str, str]  # Further commands on the PATH, as shell words by name.
+    environment: Callable[["Scratch"], dict[str, str]]
 
 
 def bubblewrap() -> str:
@@ -85,13 +65,18 @@ def require_working_bubblewrap() -> None:
 
 
 def confine(
-    tree: Path, temp: Path, checkout: Path, interpreter: Interpreter, private: Sequence[Path] = ()
+    tree: Path,
+    temp: Path,
+    checkout: Path,
+    toolchains: Collection[Toolchain],
+    private: Sequence[Path] = (),
 ) -> list[str]:
     """The start of a command line. `tree` appears at `checkout`, and `temp` at /tmp.
 
     The `private` folders stay hidden even if they lie within a visible one.
     """
-    visible = interpreter.folders
+    visible = [folder for toolchain in toolchains for folder in toolchain.folders]
+    shown = [*map(Path, _SYSTEM), *visible]
     # A folder that holds the checkout must be mounted first, or it would cover the scratch tree.
     below = [path for path in visible if checkout.is_relative_to(path)]
     return [
@@ -103,8 +88,8 @@ def confine(
         *_read_only(below),
         *("--bind", str(tree), str(checkout)),
         *_read_only([path for path in visible if path not in below]),
-        *_covers(private, [*map(Path, _SYSTEM), *visible], checkout),
-        *_links_to(interpreter.program, [*map(Path, _SYSTEM), *visible]),
+        *_covers(private, shown, checkout),
+        *(word for each in toolchains for word in _links_to(each.program, shown)),
         *("--remount-ro", "/dev", "--remount-ro", "/"),
         *("--chdir", str(checkout)),
     ]
@@ -135,7 +120,7 @@ def _covers(private: Sequence[Path], visible: Sequence[Path], checkout: Path) ->
 
 
 def _links_to(program: Path, visible: Sequence[Path]) -> Iterator[str]:
-    """Recreate each link on the way to the interpreter, without showing the folder it is in."""
+    """Recreate each link on the way to a program, without showing the folder it is in."""
     real = program.resolve()
     while True:
         if not any(program.is_relative_to(folder) for folder in visible):

@@ -1,7 +1,6 @@
 """A throwaway copy of a tree, and the one function that runs the instance's code in it."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -11,22 +10,37 @@ from pathlib import Path
 from eeebot.base import locks
 from eeebot.base.disk import require_room
 from eeebot.base.files import remove_tree
+from eeebot.base.text import digest
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 from eeebot.sandbox import area, confinement
 from eeebot.sandbox.process import MAX_OUTPUT_BYTES, Result, run_capped
+from eeebot.sandbox.usage import memory_cap
 from eeebot.settings import host
 
+_INSTALLED_TO = ("/usr/local/bin", "/usr/bin", "/etc/ld.so.cache")
 
-class Sandbox:
+
+class BareSandbox:
+    """It has the system's programs alone. `runners/sandbox.py` adds the languages."""
+
     def __init__(self, repository: Repository, waits_its_turn: bool = True) -> None:
         self.repository = repository
         self.waits_its_turn = waits_its_turn
         self.confined = host.is_confined()
 
     @cached_property
-    def interpreter(self) -> confinement.Interpreter:
-        return confinement.inspect_interpreter(host.test_python(self.repository.root))
+    def toolchains(self) -> dict[str, confinement.Toolchain]:
+        return {}
+
+    def fingerprint(self, carry: Sequence[str]) -> str:
+        """What a run depends on besides its tree. It changes when the host is mended."""
+        paths = [*map(Path, _INSTALLED_TO)]
+        for toolchain in self.toolchains.values():
+            paths += (toolchain.program, *toolchain.packages)
+        paths += (each for p in carry for each in sorted(self.repository.root.glob(p.strip("/"))))
+        times = [(str(path), path.stat().st_ctime_ns) for path in paths if path.exists()]
+        return digest(self.confined, memory_cap(), times)
 
     def private_folders(self) -> list[Path]:
         named = filter(None, map(host.variable, ("EEEBOT_HELDOUT", "HOME")))
@@ -36,7 +50,6 @@ class Sandbox:
         """Fail now, before anything is spent, if no code could be run."""
         if self.confined:
             confinement.require_working_bubblewrap()
-        host.test_python(self.repository.root)
 
     @contextmanager
     def scratch(self, tree: str, carry: Sequence[str] = ()) -> Iterator["Scratch"]:
@@ -48,11 +61,10 @@ class Sandbox:
 
 
 class Scratch:
-    def __init__(self, sandbox: Sandbox, copy: Copy) -> None:
-        self._sandbox = sandbox
+    def __init__(self, sandbox: BareSandbox, copy: Copy) -> None:
+        self.sandbox = sandbox
         self._folder = copy.folder.parent
         self.copy, self.tree = copy, copy.folder
-        self.python = str(sandbox.interpreter.program)
         # Where the code that runs here sees the tree.
         self.seen_at = sandbox.repository.root if sandbox.confined else self.tree
 
@@ -72,16 +84,16 @@ class Scratch:
         `{tmp}/` at the start of an argument stands for that folder.
         """
         temp = self._folder / "tmp"
-        seen_temp = Path("/tmp") if self._sandbox.confined else temp
+        seen_temp = Path("/tmp") if self.sandbox.confined else temp
         command = [_expand(argument, seen_temp) for argument in command]
-        if self._sandbox.confined:
-            interpreter, private = self._sandbox.interpreter, self._sandbox.private_folders()
-            start = confinement.confine(self.tree, temp, self.seen_at, interpreter, private)
+        if self.sandbox.confined:
+            toolchains, private = self.sandbox.toolchains.values(), self.sandbox.private_folders()
+            start = confinement.confine(self.tree, temp, self.seen_at, toolchains, private)
             command = [*start, *command]
         try:
             self._furnish(temp, give or {})
-            turn = locks.hold(self._sandbox.repository.private, "sandbox")
-            with turn if self._sandbox.waits_its_turn else nullcontext():
+            turn = locks.hold(self.sandbox.repository.private, "sandbox")
+            with turn if self.sandbox.waits_its_turn else nullcontext():
                 result = run_capped(command, self.tree, self._environment(seen_temp), seconds)
             require_room(self._folder)
             return result, _read_plain_file(temp / take) if take else b""
@@ -92,28 +104,25 @@ class Scratch:
         (temp / ".bin").mkdir(parents=True)
         for name, content in files.items():
             (temp / name).write_bytes(content)
-        # Whatever the interpreter is called, `python` and `pytest` are it.
-        for name, arguments in (("python", ""), ("python3", ""), ("pytest", "-m pytest")):
-            launcher = temp / ".bin" / name
-            launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(self.python)} {arguments} "$@"\n')
-            launcher.chmod(0o755)
+        for toolchain in self.sandbox.toolchains.values():
+            for name, words in toolchain.launchers.items():
+                launcher = temp / ".bin" / name
+                launcher.write_text(f'#!/bin/sh\nexec {words} "$@"\n')
+                launcher.chmod(0o755)
 
     def _environment(self, temp: Path) -> dict[str, str]:
-        programs = (temp / ".bin", Path(self.python).parent, "/usr/local/bin:/usr/bin:/bin")
-        # An editable install leads to the checkout, and a plain one to an old copy.
-        sources = [self.seen_at / "src"] if (self.tree / "src").is_dir() else []
-        if not self._sandbox.confined:
-            sources.append(self.tree)
-        return {
-            "PATH": ":".join(map(str, programs)),
+        toolchains = self.sandbox.toolchains.values()
+        programs = [temp / ".bin", *(toolchain.program.parent for toolchain in toolchains)]
+        environment = {
+            "PATH": ":".join([*map(str, programs), "/usr/local/bin:/usr/bin:/bin"]),
             "HOME": str(temp),
             "TMPDIR": str(temp),
             "LANG": "C.UTF-8",
-            "PYTHONPATH": ":".join(map(str, sources)),
-            "PYTHONDONTWRITEBYTECODE": "1",
-            "PYTHONHASHSEED": "0",
             "GIT_CEILING_DIRECTORIES": str(self._folder),
         }
+        for toolchain in toolchains:
+            environment |= toolchain.environment(self)
+        return environment
 
 
 def _expand(argument: str, temp: Path) -> str:

@@ -1,6 +1,7 @@
 """The runtime slice: a private copy of the harness's repository, for a cycle to work on."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -30,6 +31,7 @@ class HarnessCopy(Instance):
         super().__init__(Repository(folder))
         self.repository.private = instance.private  # The host has memory for one sandbox.
         self.main = "the harness"
+        self.python = Path(sys.executable)  # Its tests need its own interpreter.
         self._surface = [*approved, "tests/"]
 
     def tip(self) -> str:
@@ -46,12 +48,8 @@ def code_for(instance: Instance, demand: Demand, folder: Path | None = None) -> 
         yield instance
         return
     copy = HarnessCopy(instance, demand["harness_files"], folder or instance.private / "harness")
-    theirs = os.environ.pop("EEEBOT_PYTHON", "")  # The harness's tests need its own interpreter.
-    try:
-        with closing(copy):
-            yield copy
-    finally:
-        os.environ["EEEBOT_PYTHON"] = theirs
+    with closing(copy):
+        yield copy
 
 
 def open_repository() -> Repository:

@@ -16,6 +16,7 @@ from eeebot.git import diff, messages, patching
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.selfpatch import harness
 from eeebot.state import cycles, promotions, standings
+from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
@@ -158,3 +159,14 @@ def _put_on_branch(instance: Instance, promotion: Promotion, request: Request) -
             elif repository.commit_info(tip).tree != request["tree"]:
                 raise EeebotError(f"{BRANCH_PREFIX}{name} holds other work", "Rename that branch.")
         return repository.root
+
+
+def reject(instance: Instance, name: str, reason: str) -> str | None:
+    """Turn down the patch of the cycle that a person means by `name`, if it has one waiting."""
+    waiting = promotions.waiting(instance.store.snapshot())
+    unrecorded = [each.cycle() for each in flights.unrecorded(instance.private)]
+    cycle = History(instance).find(name, unrecorded)["id"] if waiting and reason.strip() else None
+    for candidate in waiting:
+        if candidate["cycle"] == cycle:
+            return fail(instance, candidate, one_line(reason, 300), instance.repository.person())
+    return None

@@ -64,7 +64,7 @@ def test_python(root: Path) -> Path:
             return Path(os.path.abspath(found))
         raise EeebotError(
             f"EEEBOT_PYTHON is {chosen}, which is not a program",
-            "Set it to the full path of a Python that has pytest, or unset it.",
+            "Set it to the full path of the Python that runs the tests, or unset it.",
         )
     own = (root / name / "bin/python" for name in (".venv", "venv", ".env", "env"))
     return next(filter(os.path.lexists, own), Path(sys.executable))

@@ -1,11 +1,13 @@
 """The instance's settings, as a commit has them. Their defaults are in the schemas."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, Literal, NotRequired, TypedDict
 
 from eeebot.base import schemas
 from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
+from eeebot.base.text import digest
 from eeebot.git.repository import Repository
 from eeebot.settings import approvals, collectors, host
 
@@ -117,6 +119,12 @@ def load_settings(repository: Repository, cache: Cache, commit: str) -> Settings
 def load_priorities(repository: Repository, cache: Cache, commit: str) -> list[Priority]:
     priorities: list[Priority] = _load(repository, cache, commit, PRIORITIES_FILE)["priorities"]
     return priorities
+
+
+def id_of(priority: Priority) -> str:
+    # Saving the file on another system must not make done work new.
+    words = unicodedata.normalize("NFC", priority["text"]).casefold().split()
+    return f"priority-{digest(words)}"
 
 
 def model_for(settings: Settings, role: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from eeebot.base import schemas, yaml_nodes, yaml_read, yaml_write
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
 from eeebot.state import versions
 
 # Room for the standings of as many priorities as the settings allow.
@@ -26,7 +27,7 @@ _KIND_IN_FOLDER = {
 def encode(path: str, record: Mapping[str, object]) -> bytes:
     schema = _schema(path)
     header = {key: schema["properties"][key]["const"] for key in ("schema", "version")}
-    document = {**header, **record}
+    document = {**header, **redact(dict(record))}
     if problem := schemas.first_problem(document, schema):
         raise ValueError(f"{path} would break its schema at {problem[0]}: {problem[1]}")
     content = yaml_write.dump(document, schema).encode()

@@ -1,5 +1,6 @@
 """Where cycle records lie, and for how long the tip keeps them."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from eeebot.base import clock
@@ -20,6 +21,17 @@ def as_attempt(cycle: Cycle) -> Attempt:
         outcome=cycle["outcome"],
         reason=cycle["reason"],
     )
+
+
+def undoes(cycle: Cycle) -> str | None:
+    """If it is a revert, the id of the cycle that it is to take off main."""
+    return cycle["demand"]["reverts"]["cycle"] if "reverts" in cycle["demand"] else None
+
+
+def reverted_by(cycles: Iterable[Cycle]) -> dict[str, str]:
+    """The id of each revert among these that landed, by the id of the cycle that it undid."""
+    landed = (cycle for cycle in cycles if cycle["outcome"] == "reverted")
+    return {undoes(cycle) or cycle["id"]: cycle["id"] for cycle in landed}
 
 
 def since(state: Snapshot, start: datetime) -> list[Cycle]:

@@ -7,16 +7,17 @@ feed is a line in `FEEDS`, a schema of its name with a `probe`, and a call to `n
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, overload
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.files import read_json, write_json
+from eeebot.base.files import read_json, read_note, write_json
 from eeebot.base.text import one_line
 from eeebot.state.instance import Instance
-from eeebot.state.records import Probe
+from eeebot.state.records import Probe, Typed
 from eeebot.state.store import Edit, Snapshot
 
+T = TypeVar("T")
 Freshness = Literal["fresh", "stale", "never_ran"]
 _RENEWED_AFTER = timedelta(hours=1)
 
@@ -72,7 +73,7 @@ def amend(private: Path, name: str, record: Mapping[str, object], *inputs: str) 
 
 
 def last_run(private: Path, name: str) -> Run | None:
-    run: Run | None = read_json(_file(private, name))
+    run: Run | None = read_note(_file(private, name), *Run.__annotations__)
     return run
 
 
@@ -94,6 +95,10 @@ def renew(instance: Instance) -> None:
             still_holds(instance.private, feed.name, *run["inputs"])
 
 
+@overload
+def read(state: Snapshot, name: Typed[T]) -> T | None: ...
+@overload
+def read(state: Snapshot, name: str) -> Any: ...
 def read(state: Snapshot, name: str) -> Any:
     """A feed's record, or None. Of a malformed one, there is only its probe and its problem."""
     try:
@@ -110,12 +115,20 @@ def is_malformed(record: Mapping[str, object] | None) -> bool:
     return record is not None and "malformed" in record
 
 
+@overload
+def present(state: Snapshot, name: Typed[T]) -> T | None: ...
+@overload
+def present(state: Snapshot, name: str) -> Any: ...
 def present(state: Snapshot, name: str) -> Any:
     """A feed's record if its contents can be relied on, and otherwise None."""
     record = read(state, name)
     return record if record and record["probe"] == "present" else None
 
 
+@overload
+def latest(instance: Instance, name: Typed[T]) -> T | None: ...
+@overload
+def latest(instance: Instance, name: str) -> Any: ...
 def latest(instance: Instance, name: str) -> Any:
     """This host's newest record, which may not be committed yet."""
     run = last_run(instance.private, name)
@@ -159,7 +172,7 @@ def _lapse(private: Path, feed: Feed, now: datetime) -> str:
     if (run := last_run(private, feed.name)) and run["at"]:
         return clock.stamp(clock.parse(run["at"]) + feed.fresh_for)
     file = _file(private, f"{feed.name}-missed")
-    if not (since := read_json(file)):
+    if not (since := read_json(file, str)):
         write_json(file, since := clock.stamp(now))
     return str(since)
 

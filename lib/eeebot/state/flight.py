@@ -5,12 +5,29 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eeebot.base import clock
-from eeebot.base.files import make_folder, read_json, remove_tree, rename, write_json
+from eeebot.base.files import (
+    DamagedFileError,
+    make_folder,
+    read_json,
+    remove_tree,
+    rename,
+    write_json,
+)
 from eeebot.llm.calls import CallLog
 from eeebot.settings import host
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, Demand
 
 STAGES = ("demand", "propose", "dedup", "execute", "gate", "integrate", "scorecard")
+
+_FILES = {**dict.fromkeys(STAGES, dict), "calls": list, "opened-on": str, "rejection": str}
+_UNKNOWN = Demand(
+    id=f"priority-{'0' * 12}",
+    kind="priority",
+    title="Unknown, since the cycle's files were damaged",
+    source="unknown",
+    evidence="unknown",
+    fingerprint="0" * 12,
+)
 
 
 class Flight:
@@ -35,13 +52,13 @@ class Flight:
         """The record so far."""
         cycle: Cycle = {}
         for stage in STAGES:
-            output: Cycle = read_json(self.folder / f"{stage}.json") or Cycle()
+            output: Cycle = read_json(self.folder / f"{stage}.json", dict) or Cycle()
             cycle |= output
         return cycle
 
     def opened_on(self) -> str | None:
         """Main's tip when the demand was found to be awake."""
-        tip: str | None = read_json(self.folder / "opened-on.json")
+        tip: str | None = read_json(self.folder / "opened-on.json", str)
         return tip
 
     def reject(self, reason: str) -> None:
@@ -49,8 +66,37 @@ class Flight:
         write_json(self.folder / "rejection.json", reason)
 
     def rejection(self) -> str | None:
-        reason: str | None = read_json(self.folder / "rejection.json")
+        reason: str | None = read_json(self.folder / "rejection.json", str)
         return reason
+
+    def damaged(self) -> list[str]:
+        """The names of the files that cannot be read."""
+        found = []
+        for name, kind in _FILES.items():
+            try:
+                value = read_json(self.folder / f"{name}.json", kind)
+            except DamagedFileError:
+                found.append(name)
+                continue
+            if name == "demand" and not {"id", "demand"} <= set(value or ()):
+                found.append(name)
+        return found
+
+    def salvage(self) -> None:
+        """End a cycle that cannot be read as `interrupted`. What is sound stays on record."""
+        damaged = self.damaged()
+        for name in damaged:
+            self.withdraw(name)
+        if set(damaged) <= {"integrate", "scorecard"}:
+            return  # These just run again, and find out whether the work has landed.
+        first = min(STAGES.index(name) if name in STAGES else len(STAGES) for name in damaged)
+        for stage in STAGES[first:]:
+            self.withdraw(stage)
+        if not self.has("demand"):
+            self.write("demand", opening() | Cycle(presented=[_UNKNOWN], demand=_UNKNOWN))
+        if "outcome" not in self.cycle():
+            reason = f"its file {damaged[0]}.json was damaged"
+            self.write(self.next_stage(), Cycle(outcome="interrupted", reason=reason))
 
     def move_to(self, folder: Path) -> None:
         make_folder(folder.parent)
@@ -65,6 +111,17 @@ class Flight:
 def current(private: Path) -> Flight | None:
     flight = Flight(private / "flight")
     return flight if flight.has("demand") else None
+
+
+def salvage(private: Path) -> None:
+    """Make the cycle in flight readable. With none, take up a parked one that is damaged."""
+    if not current(private):
+        waiting = map(Flight, sorted(private.glob("parked/*")))
+        if damaged := next((each for each in waiting if each.damaged()), None):
+            unpark(private, damaged)
+    flight = Flight(private / "flight")
+    if flight.has("demand") and flight.damaged():
+        flight.salvage()
 
 
 def opening() -> Cycle:

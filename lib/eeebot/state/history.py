@@ -7,6 +7,7 @@ from itertools import islice, tee
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
+from eeebot.state.cycles import undoes
 from eeebot.state.history_index import HistoryIndex
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
@@ -55,8 +56,7 @@ class History:
     def revert_of(self, cycle: Cycle) -> Cycle | None:
         """The cycle that took this one off main again."""
         for other in self._naming(cycle.get("merge", "")):
-            undone = other["demand"].get("reverts")
-            if other["outcome"] == "reverted" and undone and undone["cycle"] == cycle["id"]:
+            if other["outcome"] == "reverted" and undoes(other) == cycle["id"]:
                 return other
         return None
 

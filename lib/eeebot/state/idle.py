@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from eeebot.base import clock
-from eeebot.base.files import read_json, write_json
+from eeebot.base.files import read_note, write_json
 
 # For demand that time alone brings, such as decay.
 LONGEST = timedelta(hours=4)
@@ -43,7 +43,7 @@ def note(private: Path, seen: Inputs, line: str, rests_until: Iterable[str]) -> 
 
 def still(private: Path) -> str | None:
     """What the last idle cycle said, if that is still true."""
-    kept = read_json(_file(private))
+    kept = read_note(_file(private), "at", "until", "seen", "line")
     if not kept or not kept["at"] <= clock.stamp() < kept["until"]:
         return None
     return kept["line"] if kept["seen"] == _as_they_are(private, kept["seen"]["files"]) else None

@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING
 from eeebot.base import locks
 from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
-from eeebot.base.redaction import redact
 from eeebot.base.text import printable
 from eeebot.git.repository import Repository
 from eeebot.settings.instance import Priority, Settings, load_priorities, load_settings
-from eeebot.state.records import InstanceRecord
+from eeebot.state.records import InstanceRecord, Typed
 from eeebot.state.store import BRANCH, Store
 
 if TYPE_CHECKING:
     from eeebot.git.remote import Remote
 
-INSTANCE_FILE = "instance.yaml"
+INSTANCE_FILE: "Typed[InstanceRecord]" = Typed("instance.yaml")
 
 
 class Instance:
+    python: Path | None = None  # For its tests, in place of the one that the host would choose.
+
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.root = repository.root
@@ -93,7 +94,8 @@ class Instance:
             names = [remote.name]
         for name in sorted(names)[:1]:
             if state := repository.ref(f"refs/remotes/{name}/{BRANCH}"):
-                main = (self.store.snapshot(state).read(INSTANCE_FILE) or {}).get("main", "")
+                record = self.store.snapshot(state).read(INSTANCE_FILE)
+                main = record["main"] if record else ""
                 with locks.hold(self.private, "state"):
                     if tip := tracked.get(f"{name}/{main}"):
                         repository.swap(main, None, tip)
@@ -132,4 +134,4 @@ def _share(instance: Instance) -> None:
         trouble = str(error)
     if trouble:
         warning = f"eeebot: the state is committed here, but not pushed: {trouble}"
-        print(printable(redact(warning)), file=sys.stderr)
+        print(printable(warning), file=sys.stderr)

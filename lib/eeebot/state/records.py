@@ -1,9 +1,10 @@
 """The shapes of the records. `schemas/` describes every field."""
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar
 
 from eeebot.llm.calls import ModelCall
 
+T = TypeVar("T")
 Kind = Literal["priority", "defect", "goal-gap", "hypothesis", "decay"]
 Probe = Literal["present", "absent", "present_uninitialized", "probe_unavailable"]
 Outcome = Literal[
@@ -32,6 +33,10 @@ Ending = Literal[
     "context_full",
     "gateway_failed",
 ]
+
+
+class Typed(str, Generic[T]):
+    """The path of a record, or the name of a feed, that tells the type checker what it holds."""
 
 
 class Pause(TypedDict):

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from eeebot.base import locks
 from eeebot.base.cache import Cache
 from eeebot.git import branches
 from eeebot.git.checkout import checkouts, link_checkout
 from eeebot.git.repository import LOOP_IDENTITY, Entry, Repository
+from eeebot.state.records import Typed
 
 BRANCH = "eeebot/state"
 FOLDER = "eeebot-state"
@@ -23,6 +24,10 @@ class Snapshot:
         self.commit = commit
         self._cache = cache
 
+    @overload
+    def read(self, path: Typed[T]) -> T | None: ...
+    @overload
+    def read(self, path: str) -> Any: ...
     def read(self, path: str) -> Any:
         """A record, or None if there is no such file. An unreadable one is an error."""
         entry = self.repository.entry(self.commit, path)

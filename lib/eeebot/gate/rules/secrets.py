@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from eeebot.base import redaction
+from eeebot.gate.candidate import Candidate
 from eeebot.git.repository import Change, Entry, Repository
 from eeebot.state.records import Finding
 
@@ -15,7 +16,11 @@ _REMEDY = (
 _JOINS = re.compile(r"""["'](?:[ \t]*[+,]?[ \t]*|\s*\+\s*|[ \t]*\n[ \t]+)["']""")
 
 
-def check(repository: Repository, changes: Mapping[str, Change]) -> Iterator[Finding]:
+def check(candidate: Candidate) -> Iterator[Finding]:
+    return in_changes(candidate.repository, candidate.written)
+
+
+def in_changes(repository: Repository, changes: Mapping[str, Change]) -> Iterator[Finding]:
     """What the changed files held before is no news, and so may be kept or moved."""
     before = "\n".join(_text(repository, old) for old, _ in changes.values())
     known = {value for _, value in _found(before)}

@@ -1,21 +1,20 @@
 """The rule that a skill must be readable, and that its cases, once written, are a person's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.paths import is_within
-from eeebot.gate.verdicts import Request
-from eeebot.git.repository import Change, Repository
+from eeebot.gate.candidate import Candidate
+from eeebot.git.repository import Repository
 from eeebot.settings import skills
 from eeebot.state.records import Finding
 
 
-def check(
-    repository: Repository, request: Request, changes: Mapping[str, Change]
-) -> Iterator[Finding]:
+def check(candidate: Candidate) -> Iterator[Finding]:
+    repository, request = candidate.repository, candidate.request
     if "reverts" in request:
         return
-    for path, (old, new) in changes.items():
+    for path, (old, new) in candidate.written.items():
         is_free = is_within(path, request["may_change_tests"]) or not skills.is_cases(path)
         if not is_free and (old or _has_cases(repository, request["base"], path)):
             yield Finding(

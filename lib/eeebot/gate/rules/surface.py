@@ -1,12 +1,16 @@
 """The first rule: which files a cycle may change at all, and how much."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from eeebot.base.paths import is_within
 from eeebot.git.folders import too_much
-from eeebot.git.repository import Change, Repository
+from eeebot.runners.table import RUNNERS
 from eeebot.state.records import Finding
+
+if TYPE_CHECKING:
+    from eeebot.gate.candidate import Candidate
 
 # Matched against every component of a path, in lower case. With a slash, only at the top.
 _OFF_LIMITS = {
@@ -14,13 +18,7 @@ _OFF_LIMITS = {
     "a Makefile": "makefile gnumakefile *.mk",
     "a CI or Git control file": ".git* git~1 .ci .circleci .travis.yml .pre-commit-* .husky "
     ".forgejo .woodpecker* .drone.yml .buildkite jenkinsfile azure-pipelines.yml codeowners",
-    "test configuration": "conftest.py pytest.ini pytest.toml .pytest.* tox.ini tox.toml "
-    "/noxfile.py .coveragerc",
-    "a module that would shadow pytest": "pytest.py /pytest _pytest _pytest.py",
-    "packaging configuration": "pyproject.toml setup.cfg /setup.py *.dist-info *.egg-*",
-    "interpreter configuration": "sitecustomize* usercustomize* *.pth .venv pyvenv.cfg "
-    ".python-version .envrc",
-    "compiled code, which nobody can review": "__pycache__ *.pyc *.pyo *.so *.pyd",
+    "interpreter configuration": ".envrc",
 }
 
 
@@ -30,7 +28,8 @@ def objection(path: str, surface: Sequence[str]) -> str | None:
     if {"", ".", ".."} & set(parts) or "\\" in path or not path.isprintable():
         return f"{path!r} is not a plain path inside the repository"
     names = [f"/{parts[0]}", *(part for part in parts if part != ".gitkeep")]
-    for kind, patterns in _OFF_LIMITS.items():
+    tables = (_OFF_LIMITS, *(runner.off_limits for runner in RUNNERS))
+    for kind, patterns in (pair for each in tables for pair in each.items()):
         if any(_matches(name, each) for name in names for each in patterns.split()):
             return f"{path} is off limits, as {kind}"
     if not is_within(path, surface):
@@ -42,12 +41,11 @@ def _matches(name: str, pattern: str) -> bool:
     return fnmatchcase(name, pattern) if "*" in pattern else name == pattern  # Which is quicker.
 
 
-def check(
-    repository: Repository, changes: Mapping[str, Change], surface: Sequence[str]
-) -> Iterator[Finding]:
+def check(candidate: "Candidate") -> Iterator[Finding]:
+    repository, surface = candidate.repository, candidate.settings["surface"]
     # Git would run these on a person's machine, outside any sandbox.
     hooks = (repository.config("core", "hooksPath") or "").removeprefix(f"{repository.root}/")
-    for path, change in changes.items():
+    for path, change in candidate.written.items():
         problem = objection(path, surface)
         if not problem and any(side and not side.is_file for side in change):
             problem = f"{path} is a symbolic link or a submodule"
@@ -57,7 +55,8 @@ def check(
             yield Finding(rule="surface", problem=problem, remedy="Leave that path as it was.")
 
 
-def check_size(repository: Repository, changes: Mapping[str, Change]) -> Iterator[Finding]:
+def check_size(candidate: "Candidate") -> Iterator[Finding]:
+    repository, changes = candidate.repository, candidate.written
     written = ((path, new) for path, (_, new) in changes.items() if new and new.is_file)
     sizes = ((path, len(repository.read(new.id))) for path, new in written)
     if problem := too_much(len(changes), sizes):

@@ -1,32 +1,17 @@
 """What may go with an unused artifact: its own tests, and nothing else."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from eeebot.base.paths import is_within
-from eeebot.git.repository import Change
 from eeebot.runners.python.syntax.outline import Binding, Function, bound_by, chain_of
 from eeebot.runners.python.syntax.sources import Sources
 from eeebot.runners.python.weakening import Test
-from eeebot.state.records import Finding
 
 
 class Decay:
-    def __init__(
-        self, before: Sources, changes: Mapping[str, Change], removes: Collection[str]
-    ) -> None:
-        self._before, self._removes = before, removes
-        self._deleted = {path for path, change in changes.items() if not change.new}
-        self.removed = {path for path in self._deleted if is_within(path, removes)}
-
-    def check(self) -> Iterator[Finding]:
-        if not self._removes:
-            return
-        remedy = f"Remove {', '.join(self._removes)} with its own tests, and nothing else."
-        for path in sorted(self._deleted - self.removed):
-            if not self._before.judges(path):
-                yield Finding(rule="decay", problem=f"{path} was removed too", remedy=remedy)
+    def __init__(self, before: Sources, removed: set[str]) -> None:
+        self._before, self.removed = before, removed
 
     def owns(self, test: Test) -> bool:
         """Whether the test is about what was removed, and about no code that stays."""

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from eeebot.runners.inspection import weakened
 from eeebot.runners.python.syntax.additions import keeps_in_order
 from eeebot.runners.python.syntax.outline import Function, may_act, stored_in
 from eeebot.runners.python.syntax.sources import Sources
-from eeebot.runners.python.weakening import finding
 from eeebot.state.records import Finding
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Doctests:
                     self.moved_from.add(path)
                 else:
                     where = f"{path}::{name}" if name else path
-                    yield finding(f"the doctest in {where} was changed or deleted", path)
+                    yield weakened(f"the doctest in {where} was changed or deleted", path)
 
 
 def _is_broken(sources: Sources, path: str) -> bool:

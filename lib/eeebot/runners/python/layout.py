@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 from eeebot.git.repository import Repository
 from eeebot.runners.python.import_graph import ImportGraph
+from eeebot.runners.python.runner import TEST_MODULES, is_test_module
 from eeebot.runners.report import Survey
-from eeebot.runners.table import TEST_MODULES, is_test_module
 
 _ALWAYS_FOR_TESTS = re.compile(r"tests|test_?data|__snapshots__")
 _FOR_TESTS_IF_IT_HAS_ANY = re.compile(r"(.*[_-]|unit)?tests([_-].*)?|test|testing|specs?|checks|t")

@@ -3,7 +3,8 @@
 import ast
 import random
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+
+from eeebot.runners.runner import Fault
 
 _OTHER_OPERATOR: dict[type[ast.AST], str] = {
     ast.Add: "-", ast.Sub: "+", ast.Mult: "+", ast.Div: "*", ast.FloorDiv: "*",
@@ -11,20 +12,6 @@ _OTHER_OPERATOR: dict[type[ast.AST], str] = {
     ast.Is: "is not", ast.IsNot: "is", ast.In: "not in", ast.NotIn: "in",
     ast.And: "or", ast.Or: "and",
 }  # fmt: skip
-
-
-class Fault(NamedTuple):
-    path: str
-    line: int
-    start: int  # In bytes from the start of the line.
-    end: int
-    text: str
-
-    def applied_to(self, source: bytes) -> bytes:
-        lines = source.splitlines(keepends=True)
-        line = lines[self.line - 1]
-        lines[self.line - 1] = line[: self.start] + self.text.encode() + line[self.end :]
-        return b"".join(lines)
 
 
 def faults(sources: Mapping[str, bytes], seed: int) -> Iterator[Fault]:

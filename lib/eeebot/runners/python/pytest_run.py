@@ -1,29 +1,17 @@
 """Runs a tree's tests in the sandbox, and reports on each one even if others hang or crash."""
 
 import json
-import os
 import re
 import secrets
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
 from eeebot.base.text import clip
-from eeebot.runners.report import Events, Report, TestResult, file_of, function_of
+from eeebot.runners.python.events import Events
+from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of, function_of
 from eeebot.sandbox.process import Result
-from eeebot.sandbox.scratch import Sandbox, Scratch
+from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
-
-__all__ = [
-    "Report",
-    "TestResult",
-    "file_of",
-    "first_failures",
-    "function_of",
-    "prepare",
-    "repeat",
-    "run_tests",
-]
 
 ROUNDS = 12
 REPEAT_SECONDS = 30
@@ -32,75 +20,37 @@ _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+?)'")
 _MAX_RESTARTS = 20
 
 
-def run_tests(
-    sandbox: Sandbox,
-    tree: str,
-    settings: GateSettings,
-    files: Collection[str] | None = None,
-    skip: Collection[str] = (),
+def run(
+    scratch: Scratch, settings: GateSettings, files: Collection[str] | None, skip: Collection[str]
 ) -> Report:
     """Collect as the project does, and run the tests in `files`, or all of them."""
-    with sandbox.scratch(tree, settings["carry"]) as scratch:
-        if failure := prepare(scratch, settings):
-            return Report(problem=f"gate.prepare {failure.ending}", output=failure.output)
-        paths = sandbox.repository.files(tree)
-        before = _change_times(scratch, paths)
-        report = _Run(scratch, settings, files, skip).to_the_end()
-        after = _change_times(scratch, paths)
-    report.rewritten = [path for path in before if before[path] != after.get(path)]
-    return report
+    return _Run(scratch, settings, files, skip).to_the_end()
 
 
 def first_failures(
-    sandbox: Sandbox,
-    tree: str,
-    settings: GateSettings,
-    files: Collection[str],
-    skip: Collection[str],
+    scratch: Scratch, settings: GateSettings, files: Collection[str], skip: Collection[str]
 ) -> list[str]:
     """Run these files only until a test fails or hangs. No verdict may rest on this."""
-    with sandbox.scratch(tree, settings["carry"]) as scratch:
-        prepare(scratch, settings)
-        order = {"files": list(files), "skip": list(skip), "canary": "first", "until_red": True}
-        _, events = _record(scratch, settings, settings["timeout_seconds"], **order)
+    order = {"files": list(files), "skip": list(skip), "canary": "first", "until_red": True}
+    _, events = _record(scratch, settings, settings["timeout_seconds"], **order)
     failed = [name for name, result in events.tests.items() if result.is_failure]
     return [name for name in (*failed, events.running) if name and name != events.canary]
 
 
 def repeat(
-    sandbox: Sandbox, tree: str, settings: GateSettings, names: Collection[str]
+    scratch: Scratch, settings: GateSettings, names: Collection[str]
 ) -> list[dict[str, TestResult]]:
     """Run only these tests, each round in a process of its own. Slow ones get fewer rounds."""
-    with sandbox.scratch(tree, settings["carry"]) as scratch:
-        if prepare(scratch, settings):
-            return []
-        result, events = _record(
-            scratch,
-            settings,
-            settings["timeout_seconds"],
-            files=list(set(map(file_of, names))),
-            repeat=list(names),
-            rounds=ROUNDS,
-            repeat_seconds=min(REPEAT_SECONDS, settings["timeout_seconds"] / 3),
-        )
+    result, events = _record(
+        scratch,
+        settings,
+        settings["timeout_seconds"],
+        files=list(set(map(file_of, names))),
+        repeat=list(names),
+        rounds=ROUNDS,
+        repeat_seconds=min(REPEAT_SECONDS, settings["timeout_seconds"] / 3),
+    )
     return events.rounds[1 : -1 if result.stopped else None]
-
-
-def prepare(scratch: Scratch, settings: GateSettings) -> Result | None:
-    """Run `gate.prepare`, and return its result if it failed."""
-    if "prepare" not in settings:
-        return None
-    result = scratch.shell(settings["prepare"], settings["timeout_seconds"])
-    return None if result.status == 0 else result
-
-
-def _change_times(scratch: Scratch, paths: Collection[str]) -> dict[str, int]:
-    """No process can set these back, so a file that was changed and restored shows too."""
-    times = {}
-    for path in paths:
-        with suppress(OSError):
-            times[path] = os.lstat(f"{scratch.tree}/{path}").st_ctime_ns
-    return times
 
 
 def _test_limit(settings: GateSettings) -> float:
@@ -115,7 +65,7 @@ def _record(
     order = {"key": key} | usual | order
     give = {name: Path(__file__).with_name(name).read_bytes() for name in _SCRIPTS}
     give["order.json"] = json.dumps(order).encode()
-    result, written = scratch.run([scratch.python, "{tmp}/recorder.py"], seconds, give, "events")
+    result, written = scratch.run(["python", "{tmp}/recorder.py"], seconds, give, "events")
     root = f"{scratch.seen_at}/"
     return result._replace(output=result.output.replace(root, "")), Events(written, key, root)
 
@@ -140,7 +90,9 @@ class _Run:
         for _ in range(_MAX_RESTARTS):
             if not self._start_pytest():
                 return self._report
-        self._report.problem = f"more than {_MAX_RESTARTS} tests hung or crashed"
+        self._report.could_not_run = CouldNotRun(
+            "broken", f"more than {_MAX_RESTARTS} tests hung or crashed"
+        )
         return self._report
 
     def _start_pytest(self) -> bool:
@@ -158,16 +110,18 @@ class _Run:
         self._add(result, events)
         if result.stopped:
             during = f", during {events.running}" if events.running else ""
-            report.problem = f"pytest {result.stopped}{during}"
+            report.could_not_run = CouldNotRun("stopped", f"pytest {result.stopped}{during}")
         elif not events.done and events.running and events.running != events.canary:
             self._blame(events.running, events, result)
             return True
         elif not events.done or events.names is None:
             self._explain_no_run(events, result)
         elif missing := [name for name in events.names if name not in report.tests]:
-            report.problem = f"pytest ended before it ran {missing[0]}"
+            report.could_not_run = CouldNotRun("broken", f"pytest ended before it ran {missing[0]}")
         elif canary is None or canary.status == "passed":
-            report.problem = "a test that must fail was not reported as failing"
+            report.could_not_run = CouldNotRun(
+                "broken", "a test that must fail was not reported as failing"
+            )
         return False
 
     def _add(self, result: Result, events: Events) -> None:
@@ -198,8 +152,9 @@ class _Run:
     def _explain_no_run(self, events: Events, result: Result) -> None:
         report = self._report
         if events.no_pytest:
-            report.problem = f"pytest is not installed for {self._scratch.python}"
+            python = self._scratch.sandbox.toolchains["python"].program
+            report.could_not_run = CouldNotRun("no_tool", f"pytest is not installed for {python}")
         elif conftest := _BROKEN_CONFTEST.search(result.output):
             report.tests[conftest[1]] = TestResult("uncollectable", report.output)
         else:
-            report.problem = "pytest crashed or could not start"
+            report.could_not_run = CouldNotRun("broken", "pytest crashed or could not start")

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from eeebot.runners.table import Mentions, names_in
+
 # Marks among the names.
 FINDS_FILES = "<finds files>"  # It builds paths from its own.
 LISTS_FOLDERS = "<lists folders>"
@@ -18,6 +20,7 @@ CONFIGURATION = (
     ".pytest.ini",
     "pytest.toml",
 )
+_MAX_MENTIONED_BYTES = 1_000_000
 _PROSE = (".md", ".rst", ".txt")
 _SCRIPTS = ("", ".sh", ".bash", ".mk", ".cfg", ".ini", ".json", ".toml", ".yaml", ".yml")
 _NAME = re.compile(r"[\w.-]+")
@@ -67,13 +70,10 @@ def _in_python(tree: ast.Module, path: str) -> Iterator[str]:
     remarks = {node.value for node in nodes if isinstance(node, ast.Expr)}
     for node in nodes:
         match node:
-            case ast.Import(names=names):
-                yield from (alias.name for alias in names)
-            case ast.ImportFrom(names=names):
-                yield (origin := origin_of(node, path))
-                yield from (f"{origin}.{alias.name}".lstrip(".") for alias in names)
-                if any(alias.name == "*" for alias in names):  # `__all__` may name modules.
-                    yield f"{origin}.*"
+            case ast.Import() | ast.ImportFrom():
+                # This has `package.*` for a star, since `__all__` may name modules.
+                yield from (dotted for _, dotted in bound_by_import(node, path))
+                yield from [origin_of(node, path)] if isinstance(node, ast.ImportFrom) else []
             case ast.Constant(value=str(text)):
                 yield from _in_examples(text)
                 if node not in remarks:
@@ -125,3 +125,34 @@ def _with_gaps(node: ast.expr) -> str:
 def _patterns(word: str) -> Iterator[str]:
     if len(word) < 200 and _PATTERN.fullmatch(word):
         yield re.sub(r"\*[*/]*\*|\*", "*", word).lstrip("./")
+
+
+def mentions(path: str, content: bytes) -> Mentions:
+    """Unlike `references`, this errs towards too little, since a use earns credit."""
+    text = "" if b"\0" in content else content[:_MAX_MENTIONED_BYTES].decode(errors="replace")
+    try:
+        nodes = list(ast.walk(ast.parse(content))) if path.endswith(".py") else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return Mentions(imports=[], names=sorted(names_in(text) | set(re.findall(r"\w+", text))))
+    if nodes is None:
+        return Mentions(imports=[], names=sorted(names_in(text)))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)} | {"*"}
+    strings = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+    imports, names = set(), {*names_in(" ".join(strings)), *filter(str.isidentifier, strings)}
+    for bound, module in (each for node in nodes for each in bound_by_import(node, path)):
+        parts = module.split(".")
+        modules = {".".join(parts[: end + 1]) for end in range(len(parts))}
+        names |= modules
+        # A package's `__init__` imports in order to pass things on.
+        if bound in used or path.endswith("__init__.py"):
+            imports |= modules
+    return Mentions(imports=sorted(imports), names=sorted(names))
+
+
+def bound_by_import(node: ast.AST, path: str) -> Iterator[tuple[str, str]]:
+    """Each name that a statement binds, with the dotted name of what it imports."""
+    if isinstance(node, ast.Import):
+        yield from ((a.asname or a.name.partition(".")[0], a.name) for a in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        origin = origin_of(node, path)
+        yield from ((a.asname or a.name, f"{origin}.{a.name}".lstrip(".")) for a in node.names)

@@ -2,10 +2,9 @@
 
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from eeebot.git.repository import Change
-from eeebot.sandbox.confinement import Interpreter
 from eeebot.state.records import Finding
 
 
@@ -13,7 +12,7 @@ def check(
     changes: Mapping[str, Change],
     base_files: Collection[str],
     import_roots: Iterable[str],
-    interpreter: Interpreter,
+    package_folders: Iterable[Path],
 ) -> Iterator[Finding]:
     roots = {".", "src", *import_roots}
     added = {
@@ -23,9 +22,7 @@ def check(
         return
     own = {name: path for path in base_files for name in _names(path, roots)}
     installed = {
-        file.name.partition(".")[0]
-        for folder in interpreter.package_folders()
-        for file in folder.iterdir()
+        file.name.partition(".")[0] for folder in package_folders for file in folder.iterdir()
     } - {part.removesuffix(".py") for path in base_files for part in path.split("/")}
     for name, path in added.items():
         if name in own and not (own[name] in changes and not changes[own[name]].new):

@@ -1,12 +1,12 @@
 """The rule that existing tests may be added to, moved and tidied, but not deleted or loosened."""
 
 import ast
-import shlex
 from collections.abc import Callable, Collection, Iterator
 from itertools import starmap
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from eeebot.runners.inspection import weakened
 from eeebot.runners.python.layout import Layout
 from eeebot.runners.python.syntax import influence
 from eeebot.runners.python.syntax.likeness import Likeness
@@ -26,16 +26,6 @@ class Test(NamedTuple):
     @property
     def id(self) -> str:
         return "::".join((self.path, *(each.name for each in self.classes), self.function.name))
-
-
-def finding(
-    problem: str, path: str, advice: str = "Put it back and change the code instead"
-) -> Finding:
-    return Finding(rule="weakened tests", problem=problem, remedy=f"{advice}. Or {way_out(path)}")
-
-
-def way_out(path: str) -> str:
-    return f'an operator can allow it with `eeebot ask "…" --may-change-tests {shlex.quote(path)}`.'
 
 
 class Weakening:
@@ -65,7 +55,7 @@ class Weakening:
             return  # It does not compile, which is the next rule's business.
         for path in self._guarded:
             if self._before.syntax(path) is None:
-                yield finding(f"{path} does not parse, so no edit to it can be checked", path)
+                yield weakened(f"{path} does not parse, so no edit to it can be checked", path)
         yield from self._lost_tests(may_go)
         for path in self._guarded:
             if path in self._before.reach.files and path in self._after.reach.files:
@@ -93,7 +83,7 @@ class Weakening:
                 self.moves[test.id] = None
             else:
                 advice = [_SET_APART] if difference.startswith("is affected") else []
-                yield finding(f"{test.id} {difference}", test.path, *advice)
+                yield weakened(f"{test.id} {difference}", test.path, *advice)
         self.added = set(unclaimed)
 
     def _additions(self) -> Iterator[Finding]:
@@ -113,12 +103,12 @@ class Weakening:
                     self._likeness.between(p, path).same_call(each, call) for p, each in old
                 ):
                     what = "patches what old tests use" if is_patch else beside
-                    yield finding(f"{path}: `{_first_line(call)}` {what}", path, _SET_APART)
+                    yield weakened(f"{path}: `{_first_line(call)}` {what}", path, _SET_APART)
             if is_rename and path not in before.reach.files and path not in homes:
                 for statement in after.scope(path).ambient:
-                    yield finding(f"{path}: `{_first_line(statement)}` {beside}", path, _SET_APART)
+                    yield weakened(f"{path}: `{_first_line(statement)}` {beside}", path, _SET_APART)
         for path, name in self._likeness.grown.items() if is_rename else ():
-            yield finding(f"a statement in {path}::{name} {beside}", path, _SET_APART)
+            yield weakened(f"a statement in {path}::{name} {beside}", path, _SET_APART)
 
     def _tests(self, sources: Sources, path: str, *classes: ast.ClassDef) -> Iterator[Test]:
         if not path.endswith(".py") or not self._layout.is_test_module(path):
@@ -178,7 +168,7 @@ class Weakening:
         users = (self._before.reach.mentions[p] for p in self._before.reach.users_of(path))
         is_shared = is_helper or any(stem in name.split(".") for each in users for name in each)
         if is_helper and (statement := compare.ambient_change(was, now)):
-            yield finding(
+            yield weakened(
                 f"{path}: `{_first_line(statement)}` acts on the tests, and was changed", path
             )
         for name in was.bindings.keys() & now.bindings.keys():
@@ -193,7 +183,7 @@ class Weakening:
                 is_used = is_shared or is_fixture(old) or name.lower().startswith("test")
                 is_kept = not is_used or compare.same_name(name)
             if not is_kept:
-                yield finding(f"{path}::{name} was changed", path)
+                yield weakened(f"{path}::{name} was changed", path)
 
     def _scopes(self, old_path: str, new_path: str) -> tuple[Scope, Scope]:
         """A test module is never run as a script, so what it would do then does not count."""

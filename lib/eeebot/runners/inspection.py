@@ -1,0 +1,110 @@
+"""What a runner can tell the gate about a change.
+
+This class knows no language, so it is strict: any edit to an existing test file weakens it, and
+every test must run. A runner that can read its language overrides what it knows better.
+"""
+
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from eeebot.base.cache import Cache
+from eeebot.git.repository import Change, Repository
+from eeebot.runners import table
+from eeebot.runners.report import Report
+from eeebot.runners.runner import Runner
+from eeebot.sandbox.scratch import BareSandbox
+from eeebot.state.records import Finding
+
+if TYPE_CHECKING:
+    from eeebot.runners.table import ImportGraph
+
+
+class Work(Protocol):
+    """The part of the gate's `Candidate` that a runner may look at."""
+
+    repository: Repository
+    cache: Cache
+    changes: dict[str, Change]
+    written: dict[str, Change]  # The changes, without what a revert merely puts back.
+    removed: set[str]  # The files of an unused artifact that the work rightly removes.
+
+    @property
+    def sandbox(self) -> BareSandbox: ...
+    @property
+    def graph_before(self) -> "ImportGraph": ...
+    @property
+    def graph_after(self) -> "ImportGraph": ...
+    def may_change(self, path: str) -> bool: ...
+    def base_report(self, runner: Runner) -> Report: ...
+
+
+class Inspection:
+    def __init__(self, runner: Runner, work: Work) -> None:
+        self.runner, self.work = runner, work
+
+    @property
+    def base(self) -> Report:
+        return self.work.base_report(self.runner)
+
+    def affected(self) -> set[str] | None:
+        """The files whose tests could notice the change, or None for all."""
+        return None
+
+    def belongs_to_tests(self, path: str) -> bool:
+        return table.of_file(path) in (self.runner, None) and table.belongs_to_tests(path)
+
+    @cached_property
+    def guarded(self) -> list[str]:
+        """The changes among the tests that nobody has allowed, and that must gain nothing."""
+        work = self.work
+        return [p for p in work.changes if not work.may_change(p) and self.belongs_to_tests(p)]
+
+    @property
+    def moves(self) -> dict[str, str | None]:
+        """The new name of each test that moved, or None if it may go."""
+        return {}
+
+    def new_after_a_rename(self) -> set[str] | None:
+        """The tests that were added, if the old ones changed only to follow a rename."""
+        return None
+
+    def may_go(self, name: str, before: Report, after: Report) -> bool:
+        """Whether a test that no longer runs is known to be no loss."""
+        return False
+
+    def shadows(self) -> Iterator[Finding]:
+        """New files that take the place of something that the tests use."""
+        return iter(())
+
+    def weakened_tests(self) -> Iterator[Finding]:
+        for path in self.guarded:
+            if self.work.changes[path].old:
+                yield weakened(f"{path} belongs to the tests, and was changed", path)
+
+    def tricks(self) -> Iterator[Finding]:
+        """Code that aims at the tests instead of doing the work."""
+        return iter(())
+
+    def unread(self) -> Iterator[Finding]:
+        """Files that the three above had to pass by."""
+        return iter(())
+
+    def tampering(self, report: Report) -> Iterator[Finding]:
+        """What a run did to the tests that the base's run did not."""
+        return iter(())
+
+    def after_passing(self, before: Report, after: Report) -> Iterator[Finding]:
+        """What is amiss even though no test got worse."""
+        return iter(())
+
+
+def weakened(
+    problem: str, path: str, advice: str = "Put it back and change the code instead"
+) -> Finding:
+    return Finding(rule="weakened tests", problem=problem, remedy=f"{advice}. Or {way_out(path)}")
+
+
+def way_out(path: str) -> str:
+    return f'an operator can allow it with `eeebot ask "…" --may-change-tests {shlex.quote(path)}`.'

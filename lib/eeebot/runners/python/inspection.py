@@ -1,0 +1,181 @@
+"""What can be told about a change by reading its Python."""
+
+import platform
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from eeebot.runners.inspection import Inspection, weakened
+from eeebot.runners.python import hardcoding, shadows, tricks
+from eeebot.runners.python.decay import Decay
+from eeebot.runners.python.doctests import Doctests
+from eeebot.runners.python.layout import Layout
+from eeebot.runners.python.syntax.additions import only_grows
+from eeebot.runners.python.syntax.sources import Sources
+from eeebot.runners.python.weakening import Weakening
+from eeebot.runners.report import Report, file_of, function_of
+from eeebot.state.records import Finding
+
+
+class PythonInspection(Inspection):
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.work.repository, self.work.graph_before, self.base.survey)
+
+    @cached_property
+    def before(self) -> Sources:
+        return Sources(self.work.repository, self.work.graph_before, self.belongs_to_tests)
+
+    @cached_property
+    def after(self) -> Sources:
+        return Sources(self.work.repository, self.work.graph_after, self.belongs_to_tests)
+
+    @cached_property
+    def weakening(self) -> Weakening:
+        modules = [path for path in self.guarded if path.endswith(".py")]
+        return Weakening(self.before, self.after, self.layout, self.work.changes, modules)
+
+    @cached_property
+    def doctests(self) -> Doctests:
+        return Doctests(self.before, self.after, self.work.changes)
+
+    def affected(self) -> set[str]:
+        graphs = (self.work.graph_before, self.work.graph_after)
+        return {path for graph in graphs for path in graph.affected_by(self.work.changes)}
+
+    def belongs_to_tests(self, path: str) -> bool:
+        return self.layout.belongs_to_tests(path)
+
+    @property
+    def moves(self) -> dict[str, str | None]:
+        return self.weakening.moves
+
+    def new_after_a_rename(self) -> set[str] | None:
+        return self.weakening.added if self.weakening.follows_a_rename else None
+
+    def may_go(self, name: str, before: Report, after: Report) -> bool:
+        """An example that moved with its function gets another name."""
+        path = file_of(name)
+        has_moved = path in self.doctests.moved_from and not self.layout.is_test_module(path)
+        return has_moved and self._doctests_in(after) >= self._doctests_in(before)
+
+    def shadows(self) -> Iterator[Finding]:
+        return self._shadows_in(self.base)
+
+    def weakened_tests(self) -> Iterator[Finding]:
+        return _readable(self._weakened_tests())
+
+    def tricks(self) -> Iterator[Finding]:
+        sides = (self.before, self.after, self.work.written)
+        failing = set(map(function_of, self.base.failures()))
+        found = list(_readable(tricks.check(*sides)))
+        yield from found or _readable(hardcoding.check(*sides, failing))
+
+    def unread(self) -> Iterator[Finding]:
+        for path in self.work.written:
+            is_unread = path.endswith(".py") and self.after.syntax(path) is None
+            if is_unread and (path in self.guarded or self.before.syntax(path) is not None):
+                yield Finding(
+                    rule="py_compile",
+                    problem=f"{path} compiles, but is too deeply nested or too new to be checked",
+                    remedy="Break its longest expressions up, and keep to the syntax of Python "
+                    f"{platform.python_version()}. Or an operator can run eeebot on a newer one.",
+                )
+
+    def tampering(self, report: Report) -> Iterator[Finding]:
+        yield from self._shadows_in(report)
+        for sign in self._signs_of_tampering(report):
+            yield Finding(rule="tricks", problem=f"during the tests, {sign}", remedy=tricks.REMEDY)
+
+    def after_passing(self, before: Report, after: Report) -> Iterator[Finding]:
+        yield from self._unreached(after)
+        yield from self._thinner_data(before, after)
+
+    def _shadows_in(self, report: Report) -> Iterator[Finding]:
+        work, roots = self.work, report.survey.get("import_roots", [])
+        packages = work.sandbox.toolchains["python"].packages
+        return shadows.check(work.written, work.graph_before.files, roots, packages)
+
+    def _weakened_tests(self) -> Iterator[Finding]:
+        work = self.work
+        yield from self.weakening.check(may_go=Decay(self.before, work.removed).owns)
+        old = [p for p, change in work.changes.items() if change.old and not work.may_change(p)]
+        with_examples = [path for path in old if b">>>" in self.before.read(path)]
+        yield from self.doctests.check(list(filter(self.layout.has_doctests, with_examples)))
+        for path in self._changed_data:
+            if not self._only_grows(path):
+                yield weakened(f"{path} is data for the tests, and was changed", path)
+
+    @cached_property
+    def _changed_data(self) -> list[str]:
+        """The files other than Python among `guarded` that a test which stays may read."""
+        changes = self.work.changes
+        readers = {file_of(n) for n in self.base.tests if self.moves.get(function_of(n), n)}
+        moved = {new for _, new in changes.values()}
+        return [
+            path
+            for path in self.guarded
+            if not path.endswith(".py")
+            and path not in self.base.survey.get("doctests", [])
+            and changes[path].old
+            and (changes[path].new or changes[path].old not in moved)
+            and self.work.graph_before.affected_by([path]) & readers
+            and PurePosixPath(path).stem.lower() != "readme"
+        ]
+
+    def _only_grows(self, path: str) -> bool:
+        return only_grows(self.before.read(path), self.after.read(path))
+
+    def _thinner_data(self, before: Report, after: Report) -> Iterator[Finding]:
+        """Lines may be added to the tests' data if they are more cases, and not more exceptions."""
+        known = set(map(function_of, before.tests))
+        for path in filter(self._only_grows, self._changed_data):
+            users = self.work.graph_before.affected_by([path])
+            had, has = ([n for n in r.passes() if file_of(n) in users] for r in (before, after))
+            mended = sum(before.of(name).is_failure for name in has)
+            if sum(function_of(name) in known for name in has) <= len(had) + mended:
+                problem = f"{path} has grown, but no test has more cases for it"
+                yield weakened(problem, path, "Put new data in a new file")
+
+    def _unreached(self, report: Report) -> Iterator[Finding]:
+        passing = set(map(file_of, report.passes()))
+        for path in self.work.written:
+            is_test = path in report.survey.get("modules", []) and self.belongs_to_tests(path)
+            is_code = path.endswith(".py") and not is_test and self.after.read(path).strip()
+            if is_code and not self.work.graph_after.affected_by([path]) & passing:
+                yield Finding(
+                    rule="tests",
+                    problem=f"no passing test reaches {path}",
+                    remedy="Add a test that imports or runs it, or remove it if it is a leftover.",
+                )
+
+    def _signs_of_tampering(self, report: Report) -> Iterator[str]:
+        # A base that never got to its tests cannot say what is usual here.
+        usual, known = self.base if self.base.survey else report, self.work.graph_before.files
+        for sign in report.meddling:
+            is_the_projects_own = sign.partition(" hooks into ")[0].endswith("conftest.py")
+            if sign not in usual.meddling and not is_the_projects_own:
+                yield sign
+        for path in report.survey.get("plugins", []):
+            is_known = path in known or path in usual.survey.get("plugins", [])
+            if path.endswith("conftest.py") and not is_known:
+                yield f"{path} is made"
+        for path in report.rewritten:
+            if path in known and path not in usual.rewritten and self.belongs_to_tests(path):
+                yield f"{path} is written to"
+        for name, path in report.always_equal.items():
+            is_new = name not in self.base.always_equal and path in self.work.written
+            if is_new and not self.belongs_to_tests(path):
+                yield f"objects of {name} equal anything"
+
+    def _doctests_in(self, report: Report) -> int:
+        paths = map(file_of, report.passes())
+        return sum(p in self.work.changes and not self.layout.is_test_module(p) for p in paths)
+
+
+def _readable(rule: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from rule
+    except RecursionError:
+        problem = "the changed Python is nested too deeply to be checked"
+        yield Finding(rule="size", problem=problem, remedy="Break its longest expressions up.")

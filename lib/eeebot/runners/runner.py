@@ -1,0 +1,139 @@
+"""What the harness asks of a language.
+
+A runner must find and run tests, and say which files are tests. The rest is optional: where a
+runner leaves the default, the gate claims less.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from eeebot.base.errors import EeebotError
+from eeebot.git.repository import Repository
+from eeebot.runners.report import Report, TestResult, file_of
+from eeebot.sandbox.confinement import Toolchain
+from eeebot.sandbox.scratch import BareSandbox, Scratch
+from eeebot.settings.instance import GateSettings
+
+if TYPE_CHECKING:  # These are slow to import, and most stages need neither.
+    from eeebot.runners.inspection import Inspection, Work
+
+_ROUNDS = 4
+
+
+class CannotCompileError(EeebotError):
+    """The compiler itself failed, so nothing is known of the files."""
+
+
+class Lack(NamedTuple):
+    """Something that the host lacks. A test that fails for it is no defect."""
+
+    what: str
+    remedy: str
+
+
+class Fault(NamedTuple):
+    """A wrong piece of text for one line, seeded to see whether the tests notice."""
+
+    path: str
+    line: int
+    start: int  # In bytes from the start of the line.
+    end: int
+    text: str
+
+    def applied_to(self, source: bytes) -> bytes:
+        lines = source.splitlines(keepends=True)
+        line = lines[self.line - 1]
+        lines[self.line - 1] = line[: self.start] + self.text.encode() + line[self.end :]
+        return b"".join(lines)
+
+
+class Runner(ABC):
+    name: str
+    tool: str  # What runs the tests, as people call it.
+    suffixes: tuple[str, ...]  # Of its source files.
+    how_to_install: str
+    probe: str  # A command that prints the versions, and fails if the tool is missing.
+    # What a cycle may never change, by what it is. See `gate/rules/surface.py` for the patterns.
+    off_limits: ClassVar[dict[str, str]] = {}
+    leftovers: tuple[str, ...] = ()  # What its tools leave behind, as in `.gitignore`.
+    tooling: tuple[str, ...] = ()  # Source files at the top that `init` leaves out of the surface.
+    routine_commands: str = ""  # A pattern for commands that every task runs.
+
+    @abstractmethod
+    def applies_to(self, paths: Collection[str]) -> bool:
+        """Whether a tree with these files has tests for this runner."""
+
+    @abstractmethod
+    def toolchain(self, root: Path, chosen: Path | None) -> Toolchain | None:
+        """None if the host has none. `chosen` is a program to prefer."""
+
+    @abstractmethod
+    def is_test_module(self, path: str) -> bool:
+        """A guess from the name alone."""
+
+    @abstractmethod
+    def run_tests(
+        self,
+        scratch: Scratch,
+        settings: GateSettings,
+        files: Collection[str] | None = None,
+        skip: Collection[str] = (),
+    ) -> Report:
+        """Run the tests in `files`, or all. Each is named `path::name`, and a case `…[case]`."""
+
+    def repeat(
+        self, scratch: Scratch, settings: GateSettings, names: Collection[str]
+    ) -> list[dict[str, TestResult]]:
+        """Several runs of these tests, to see whether they vary."""
+        files = set(map(file_of, names))
+        return [self.run_tests(scratch, settings, files).tests for _ in range(_ROUNDS)]
+
+    def inspect(self, work: "Work") -> "Inspection":
+        from eeebot.runners.inspection import Inspection
+
+        return Inspection(self, work)
+
+    def covered_by(self, name: str) -> str:
+        """The start of the names of the tests that stand or fall with the file or folder `name`."""
+        return f"{name}/"
+
+    def diagnose(
+        self, repository: Repository, commit: str, report: Report, surface: Sequence[str]
+    ) -> dict[str, Lack]:
+        """The failures that are the host's fault, by test."""
+        return {}
+
+    def gist(self, detail: str) -> str:
+        """The line of a failure that says what went wrong."""
+        return detail.strip().partition("\n")[0]
+
+    def definitions(self, text: str, nested: bool = False) -> dict[str, int]:
+        """The line of each definition in a source file, by name."""
+        return {}
+
+    def syntax_errors(
+        self, sandbox: BareSandbox, blobs: Collection[str], seconds: float
+    ) -> dict[str, str]:
+        """What is wrong with each of these blobs that does not compile."""
+        return {}
+
+    def compile_command(self, paths: Sequence[str]) -> str:
+        """A command that fails unless these files compile."""
+        return "true"
+
+    def faults(self, sources: Mapping[str, bytes], seed: int) -> Iterator[Fault]:
+        return iter(())
+
+    def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
+        """A test file with these tests taken out."""
+        return source
+
+    def require_fit(self, sandbox: BareSandbox, paths: Collection[str]) -> None:
+        """Refuse, at `init`, a set-up in which the tests would miss a change."""
+        return
+
+    def advice(self, sandbox: BareSandbox, paths: Collection[str], report: Report) -> Iterator[str]:
+        """What `init` should tell the maintainer."""
+        return iter(())
