@@ -19,6 +19,7 @@ class ModelCall(TypedDict):
     fallback: NotRequired[bool]
     prompt_tokens: int | None
     completion_tokens: int | None
+    cached_tokens: NotRequired[int]  # Of `prompt_tokens`. Absent where the server does not say.
     estimated_tokens: NotRequired[int]
     seconds: float
     error: NotRequired[str]

@@ -120,6 +120,10 @@ def _note_usage(call: ModelCall, body: Any, request_bytes: int, answer_bytes: in
     usage = fields["usage"] if isinstance(fields.get("usage"), dict) else {}
     prompt = call["prompt_tokens"] = _count(usage.get("prompt_tokens"))
     completion = call["completion_tokens"] = _count(usage.get("completion_tokens"))
+    details = usage.get("prompt_tokens_details")
+    cached = details.get("cached_tokens") if isinstance(details, dict) else None
+    if prompt and _count(cached) is not None:
+        call["cached_tokens"] = min(_count(cached) or 0, prompt)
     # No request has zero tokens: that is a server's way of not saying.
     uncounted = request_bytes * (not prompt) + answer_bytes * (completion is None)
     if uncounted:

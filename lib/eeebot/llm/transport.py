@@ -4,11 +4,14 @@ import http.client
 import queue
 import threading
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from time import monotonic
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 MAX_ANSWER_BYTES = 4_000_000
+_PIECE_BYTES = 65_536
 
 
 class Answer(NamedTuple):
@@ -17,32 +20,112 @@ class Answer(NamedTuple):
     body: bytes
 
 
+class Stream(NamedTuple):
+    status: int
+    headers: dict[str, str]
+    pieces: Iterator[bytes]
+
+
+class TooLargeError(OSError):
+    """The answer is longer than the caller allows."""
+
+
+def request(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    seconds: float,
+    max_bytes: int = MAX_ANSWER_BYTES,
+) -> Answer:
+    """Any status is an answer, a redirect too. No whole answer is an OSError."""
+    with stream(method, url, headers, body, seconds, max_bytes) as answer:
+        return Answer(answer.status, answer.headers, b"".join(answer.pieces))
+
+
 def get(url: str, headers: Mapping[str, str], seconds: float) -> Answer:
-    return post(url, headers, None, seconds)
+    return request("GET", url, headers, None, seconds)
 
 
 def post(url: str, headers: Mapping[str, str], body: bytes | None, seconds: float) -> Answer:
-    """Any status is an answer. No answer is an OSError, and a late one a TimeoutError."""
-    results: queue.SimpleQueue[Answer | OSError] = queue.SimpleQueue()
+    return request("POST", url, headers, body, seconds)
 
-    def exchange() -> None:
-        request = urllib.request.Request(url, body, dict(headers))
-        try:
-            with _opener(url).open(request, timeout=seconds + 1) as response:
-                names = {name.lower(): value for name, value in response.headers.items()}
-                results.put(Answer(response.status, names, response.read(MAX_ANSWER_BYTES)))
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            results.put(OSError(str(getattr(error, "reason", error))))
 
+@contextmanager
+def stream(
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: bytes | None,
+    seconds: float,
+    max_bytes: int = MAX_ANSWER_BYTES,
+    silence: float = float("inf"),
+) -> Iterator[Stream]:
+    """The body as it arrives. Once it has begun, a pause of `silence` is a TimeoutError too."""
+    exchange = _Exchange(seconds, max_bytes)
     # A socket's time-out starts again with every byte, so only a clock outside it is a deadline.
-    threading.Thread(target=exchange, daemon=True).start()
+    threading.Thread(target=exchange.run, args=(method, url, headers, body), daemon=True).start()
     try:
-        result = results.get(timeout=seconds)
-    except queue.Empty:
-        raise TimeoutError(f"no whole answer within {seconds:.0f} s") from None
-    if isinstance(result, OSError):
-        raise result
-    return result
+        exchange.next_piece()
+        yield Stream(exchange.status, exchange.headers, exchange.pieces(silence))
+    finally:
+        exchange.abandoned.set()  # Hanging up lets a model stop writing.
+
+
+class _Exchange:
+    """A thread reads, and hands over pieces. An empty one ends the headers, and then the body."""
+
+    def __init__(self, seconds: float, max_bytes: int) -> None:
+        self.status = 0
+        self.headers: dict[str, str] = {}
+        self.abandoned = threading.Event()
+        self._seconds = seconds
+        self._deadline = monotonic() + seconds
+        self._max_bytes = max_bytes
+        self._arrived: queue.SimpleQueue[bytes | OSError] = queue.SimpleQueue()
+
+    def pieces(self, silence: float) -> Iterator[bytes]:
+        piece = self.next_piece()
+        while piece:
+            yield piece
+            piece = self.next_piece(silence)
+
+    def next_piece(self, silence: float = float("inf")) -> bytes:
+        left = self._deadline - monotonic()
+        late = f"no whole answer within {self._seconds:.0f} s"
+        if left <= 0:
+            raise TimeoutError(late)
+        try:
+            piece = self._arrived.get(timeout=min(left, silence))
+        except queue.Empty:
+            raise TimeoutError(f"silent for {silence:g} s" if silence < left else late) from None
+        if isinstance(piece, OSError):
+            raise piece
+        return piece
+
+    def run(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> None:
+        try:
+            asked = urllib.request.Request(url, body, dict(headers), method=method)
+            with _opener(url).open(asked, timeout=self._seconds + 1) as response:
+                self._read(response)
+        except TooLargeError as error:
+            self._arrived.put(error)
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            self._arrived.put(OSError(str(getattr(error, "reason", error))))
+
+    def _read(self, response: http.client.HTTPResponse) -> None:
+        self.status = response.status
+        self.headers = {name.lower(): value for name, value in response.headers.items()}
+        self._arrived.put(b"")
+        size = 0
+        while not self.abandoned.is_set() and (piece := response.read1(_PIECE_BYTES)):
+            size += len(piece)
+            if size > self._max_bytes:
+                raise TooLargeError(f"the answer is longer than {self._max_bytes:,} bytes")
+            self._arrived.put(piece)
+        if response.length:
+            raise OSError("the answer broke off")
+        self._arrived.put(b"")
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
@@ -52,4 +135,5 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
         opener.add_handler(urllib.request.ProxyHandler())
     opener.add_handler(urllib.request.HTTPHandler())
     opener.add_handler(urllib.request.HTTPSHandler())
+    opener.add_handler(urllib.request.UnknownHandler())
     return opener
