@@ -2,7 +2,7 @@
 
 from eeebot.base.progress import Progress
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.gate.verdicts import headline, request_for
+from eeebot.gate.verdicts import headline, proof_line, request_for
 from eeebot.githooks import hooks
 from eeebot.selfpatch import harness
 from eeebot.state.flight import Flight
@@ -35,6 +35,9 @@ def _gate(code: Instance, cycle: Cycle) -> Step:
             verdict = hooks.run(code, request)
             hooks.note(repository, cycle | {"gate": verdict})
     if verdict["result"] == "green":
-        return Step(f"green: {headline(verdict)}", {"gate": verdict})
+        line = "; ".join(filter(None, (headline(verdict), proof_line(verdict))))
+        return Step(f"green: {line}", {"gate": verdict})
+    if verdict["result"] == "needs_person" and "harness_files" not in cycle["demand"]:
+        return Step(f"needs a person: {headline(verdict)}", {"gate": verdict})
     blocked = ending("blocked", headline(verdict), {"gate": verdict})
     return blocked._replace(line=f"red ({verdict['findings'][0]['rule']}): {blocked.line}")

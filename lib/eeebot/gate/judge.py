@@ -1,4 +1,4 @@
-"""The gate: its rules in order, stopping at the first that finds something."""
+"""The gate: its rules in order, stopping at the first that is red."""
 
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -13,7 +13,7 @@ from eeebot.git.repository import Repository
 from eeebot.state.instance import Instance
 from eeebot.state.records import Finding, Verdict
 
-MAX_FINDINGS = 5
+MAX_FINDINGS = 5  # From one rule.
 
 
 class Rule(NamedTuple):
@@ -21,7 +21,8 @@ class Rule(NamedTuple):
     binds_people: bool = False  # A person's own branch need only compile and fail no test anew.
 
 
-# The rules run lazily, in order. The first that finds something stops the gate.
+# The rules run lazily, in order. The first with a red finding stops the gate. A finding that is
+# marked `needs_person` is kept, and counts if no rule is red.
 RULES = [
     Rule(surface.check),
     Rule(surface.check_size),
@@ -51,14 +52,18 @@ def judge(instance: Instance, request: Request) -> Verdict:
 
 
 def _apply_rules(candidate: Candidate) -> Verdict:
-    request = candidate.request
+    request, verdict = candidate.request, candidate.verdict
+    waiting: list[Finding] = []
     for rule in RULES:
-        findings = (
-            _first_of(rule.check(candidate)) if request["by_loop"] or rule.binds_people else []
-        )
-        if findings:
-            return _red(request["base"], request["tree"], findings)
-    return candidate.verdict
+        if request["by_loop"] or rule.binds_people:
+            red, doubts = _findings_of(rule.check(candidate))
+            if red:
+                return _red(request["base"], request["tree"], red)
+            waiting += doubts
+    if waiting and request["by_loop"]:
+        verdict["result"] = "needs_person"
+        verdict["findings"] = list(map(_fit_to_keep, waiting))
+    return verdict
 
 
 def leak_in(repository: Repository, base: str, tree: str) -> Verdict | None:
@@ -72,18 +77,28 @@ def _red(base: str, tree: str, findings: Iterable[Finding]) -> Verdict:
     return Verdict(result="red", base=base, tree=tree, findings=kept)
 
 
-def _first_of(rule: Iterable[Finding]) -> list[Finding]:
-    found: dict[str, Finding] = {}
+def _findings_of(rule: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """The first that are red, and the first that need a person."""
+    red: dict[str, Finding] = {}
+    doubts: dict[str, Finding] = {}
     for finding in rule:
+        found = doubts if finding.pop("needs_person", False) else red
         found.setdefault(finding["problem"], finding)
-        if len(found) == MAX_FINDINGS:
+        if len(red) == MAX_FINDINGS:
             break
-    return list(found.values())
+    shown, hidden = list(doubts.values())[:MAX_FINDINGS], list(doubts.values())[MAX_FINDINGS:]
+    if hidden:  # A person who approves must know that the list goes on.
+        problem = f"and {len(hidden)} more of this kind"
+        output = "\n".join(each["problem"] for each in hidden)
+        shown.append(Finding(rule=hidden[0]["rule"], problem=problem, remedy="", output=output))
+    return list(red.values()), shown
 
 
 def _fit_to_keep(finding: Finding) -> Finding:
     finding["problem"] = one_line(finding["problem"], 300)
     finding["remedy"] = one_line(finding["remedy"], 500)
+    if "where" in finding:
+        finding["where"] = one_line(finding["where"], 300)
     if output := clip(finding.pop("output", ""), 1500).strip("\n"):
         finding["output"] = output
     return finding

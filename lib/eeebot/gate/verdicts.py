@@ -4,9 +4,15 @@ from typing import NotRequired, TypedDict
 
 from eeebot.base.text import count, digest
 from eeebot.state.instance import Instance
-from eeebot.state.records import Check, Demand, Verdict
+from eeebot.state.records import Check, Demand, Finding, Kind, ProofKind, Verdict
 
 KEPT_VERDICTS = 200
+MAX_SHOWN_PLACES = 6
+_LABELS: dict[ProofKind, str] = {
+    "words_only": "words only",
+    "behaviour_kept": "unproven, behaviour kept",
+    "unproven": "unproven",
+}
 
 
 class Request(TypedDict):
@@ -15,7 +21,8 @@ class Request(TypedDict):
     by_loop: bool  # A person's own branch need only compile and fail no test anew.
     check: Check
     may_change_tests: list[str]
-    asked: NotRequired[str]  # The operator's words that go with the check's command.
+    kind: NotRequired[Kind]  # Of the demand, if there is one.
+    asked: NotRequired[str]  # The demand's words.
     reverts: NotRequired[str]  # The commit on main that this tree undoes.
     removes: NotRequired[list[str]]
 
@@ -27,8 +34,8 @@ def request_for(demand: Demand, base: str, tree: str) -> Request:
         return request
     request["check"] = demand.get("check", {})
     request["may_change_tests"] = demand.get("may_change_tests", [])
-    if "command" in request["check"]:
-        request["asked"] = demand["evidence"]
+    request["kind"] = demand["kind"]
+    request["asked"] = demand["evidence"]
     if "removes" in demand:
         request["removes"] = demand["removes"]
     return request
@@ -65,11 +72,45 @@ def headline(verdict: Verdict) -> str:
     return ", ".join(parts)
 
 
+def is_proven(verdict: Verdict) -> bool:
+    return "proof" in verdict and verdict["proof"]["kind"] not in ("behaviour_kept", "unproven")
+
+
+def proof_line(verdict: Verdict) -> str:
+    """What was proven, in one sentence with no full stop. Empty if the gate never got so far."""
+    if not (proof := verdict.get("proof")):
+        return ""
+    line = f"{_LABELS.get(proof['kind'], 'proven')}: {proof['summary']}"
+    if not_run := proof.get("not_run"):
+        line += f"; no test runs {places(not_run)}"
+    return line
+
+
+def places(lines: dict[str, list[int]]) -> str:
+    """Such as `a.py:3-5, a.py:9 and 2 more`."""
+    spans = []
+    for path, numbers in lines.items():
+        starts = [n for n in numbers if n - 1 not in numbers]
+        ends = [n for n in numbers if n + 1 not in numbers]
+        for start, end in zip(starts, ends, strict=True):
+            spans.append(f"{path}:{start}" if start == end else f"{path}:{start}-{end}")
+    more = len(spans) - MAX_SHOWN_PLACES
+    return ", ".join(spans[:MAX_SHOWN_PLACES]) + (f" and {more} more" if more > 0 else "")
+
+
+def reason_line(finding: Finding) -> str:
+    """The problem, with the place to look at."""
+    where = finding.get("where", "")
+    return finding["problem"] if where in finding["problem"] else f"{finding['problem']} ({where})"
+
+
 def explain(verdict: Verdict) -> str:
     if verdict["result"] == "green":
-        return f"The gate is green: {headline(verdict)}."
-    lines = ["The gate is red."]
+        proof = f" Proof: {proof_line(verdict)}." if "proof" in verdict else ""
+        return f"The gate is green: {headline(verdict)}.{proof}"
+    is_red = verdict["result"] == "red"
+    lines = ["The gate is red." if is_red else "The gate cannot vouch for this: it needs a person."]
     for finding in verdict["findings"]:
-        lines.append(f"- {finding['rule']}: {finding['problem']}. {finding['remedy']}")
+        lines.append(f"- {finding['rule']}: {reason_line(finding)}. {finding['remedy']}")
         lines += (f"    {line}" for line in finding.get("output", "").splitlines())
     return "\n".join(lines)

@@ -17,6 +17,7 @@ SCHEMA_OF = {SETTINGS_FILE: "settings", PRIORITIES_FILE: "priorities"}
 
 
 class GateSettings(TypedDict):
+    proof: Literal["required", "preferred"]
     core_tests: list[str]
     timeout_seconds: int
     test_timeout_seconds: NotRequired[int]

@@ -144,13 +144,36 @@ class Finding(TypedDict):
     problem: str
     remedy: str
     output: NotRequired[str]
+    where: NotRequired[str]  # `path:line`, or a path.
+    needs_person: NotRequired[bool]  # From a rule to the gate: not red. It is never stored.
+
+
+ProofKind = Literal[
+    "check",
+    "new_test",
+    "stronger_tests",
+    "objective",
+    "words_only",
+    "revert",
+    "decay",
+    "behaviour_kept",
+    "unproven",
+]
+
+
+class Proof(TypedDict):
+    kind: ProofKind
+    summary: str
+    tests: NotRequired[list[str]]
+    not_run: NotRequired[dict[str, list[int]]]
 
 
 class Verdict(TypedDict):
-    result: Literal["green", "red"]
+    result: Literal["green", "needs_person", "red"]
     base: str
     tree: str
     findings: NotRequired[list[Finding]]
+    proof: NotRequired[Proof]
     tests_passed: NotRequired[int]
     fixed: NotRequired[list[str]]
     already_failing: NotRequired[list[str]]
