@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from eeebot.base import schemas
@@ -27,13 +28,19 @@ _EXPECTED = {
 }
 
 
-def read(document: Node, schema: Schema, name: str) -> Any:
+# Given a valid value with its defaults, yields where each further fault is, what, and the remedy.
+Faults = Callable[[Any], Iterable[tuple[Location, str, str]]]
+
+
+def read(document: Node, schema: Schema, name: str, faults: Faults | None = None) -> Any:
     """The document's value, valid under `schema`, or an error with the file's name and line."""
     reader = _Reader(name)
     value = reader.value(document, schema, ())
     if problem := schemas.first_problem(value, schema):
         location, message = problem
         raise reader.error(location, one_line(message), "Correct it.")
+    for fault in faults(schemas.with_defaults(value, schema)) if faults else ():
+        raise reader.error(*fault)
     return value
 
 

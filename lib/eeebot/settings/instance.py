@@ -1,7 +1,7 @@
 """The instance's settings, as a commit has them. Their defaults are in the schemas."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NotRequired, TypedDict
 
 from eeebot.base import schemas
@@ -9,7 +9,7 @@ from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import digest
 from eeebot.git.repository import Repository
-from eeebot.settings import approvals, collectors, host
+from eeebot.settings import approvals, checks, collectors, host
 
 SETTINGS_FILE = "eeebot.yaml"
 PRIORITIES_FILE = "priorities.yaml"
@@ -23,6 +23,7 @@ class GateSettings(TypedDict):
     test_timeout_seconds: NotRequired[int]
     carry: list[str]
     prepare: NotRequired[str]
+    checks: list[checks.CheckSettings]
 
 
 class Budget(TypedDict):
@@ -37,6 +38,7 @@ class Budget(TypedDict):
 class IntegrateSettings(TypedDict):
     mode: Literal["merge", "review"]
     remote: NotRequired[str]
+    max_waiting: int
     timeout_seconds: int
 
 
@@ -105,11 +107,15 @@ def parse(name: str, content: bytes) -> Any:
     from eeebot.base import yaml_nodes, yaml_read  # Slow to import, and the result is cached.
 
     schema = schemas.load(SCHEMA_OF[name])
-    value = yaml_read.read(yaml_nodes.parse(content, name), schema, name)
+    value = yaml_read.read(yaml_nodes.parse(content, name), schema, name, _faults)
     for priority in value.get("priorities", []):
         approvals.require_approvable(priority.get("harness_files", []))
     collectors.require_sound(value.get("heartbeat", {}).get("collectors", []), name)
     return schemas.with_defaults(value, schema)
+
+
+def _faults(value: Any) -> Iterator[tuple[schemas.Location, str, str]]:
+    yield from checks.faults(value.get("gate", {}).get("checks", []))
 
 
 def load_settings(repository: Repository, cache: Cache, commit: str) -> Settings:

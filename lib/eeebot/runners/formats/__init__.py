@@ -1,0 +1,1 @@
+"""Reads the reports that test tools of any language write."""
