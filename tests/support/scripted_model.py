@@ -38,6 +38,7 @@ def propose(title="Mend it", paths=(), item=0):
         demand = presented_in(request)[item]
         return call("propose", demand_id=demand, title=title, plan=f"{title}.", paths=list(paths))
 
+    reply.is_for_the_proposer = True
     return reply
 
 
@@ -49,8 +50,16 @@ def write(path, content):
     return call("write_file", path=path, content=content)
 
 
-def finish(summary="Done."):
-    return call("finish", summary=summary)
+def finish(summary="Done.", **more):
+    return call("finish", summary=summary, **more)
+
+
+def give_up(reason="It cannot be done.", **more):
+    return call("give_up", reason=reason, **more)
+
+
+def offers(request, tool):
+    return any(each["function"]["name"] == tool for each in request.get("tools", []))
 
 
 def presented_in(request):
@@ -96,11 +105,22 @@ class ScriptedModel:
 
     def answer(self, request):
         self.requests.append(request)
+        if self.replies and offers(request, "give_up") and len(request["messages"]) == 2:
+            self._pass_over_the_proposer()
         if not self.replies:
             return Raw(400, {"error": {"message": "the script has no more replies"}})
         reply = self.replies.pop(0)
         reply = reply(request) if callable(reply) else reply
         return reply if isinstance(reply, Raw) else completion(reply, request)
+
+    def _pass_over_the_proposer(self):
+        """So that one script serves whether or not the proposer is skipped."""
+        first = self.replies[0]
+        if hasattr(first, "is_for_the_proposer"):
+            del self.replies[0]
+        for made in first.get("tool_calls", []) if isinstance(first, dict) else []:
+            if made["function"]["name"] == "decline":
+                self.replies[0] = give_up(json.loads(made["function"]["arguments"])["reason"])
 
 
 class _Handler(BaseHTTPRequestHandler):

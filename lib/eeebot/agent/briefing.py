@@ -50,8 +50,10 @@ def for_executor(
         *_purpose(code.settings(base)),
         *capabilities.for_executor(instance),
         "\n".join(["## Task", *_task(instance, demand, 4000)]),
-        f"## Suggested plan, made without seeing the code\n{proposal['title']}\n{proposal['plan']}",
     ]
+    if "by_rule" not in proposal:
+        plan = f"{proposal['title']}\n{proposal['plan']}"
+        task.append(f"## Suggested plan, made without seeing the code\n{plan}")
     files = [
         _file_section(path, _text_of(code, base, path), subject_of(demand))
         for path in Related(code, base).to(_subject(instance, demand), proposed)
@@ -86,6 +88,10 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
     if standing := standings.read(instance.store.snapshot()).get(demand["id"]):
         for attempt in standing["attempts"]:
             yield f"Earlier attempt, {attempt['outcome']}: {attempt['reason']}"
+        for answer in standing.get("answers", []):
+            yield f"Question: {answer['question']}\nThe operator answers: {answer['text']}"
+        if "remaining" in standing:
+            yield f"Part of it has landed. Do what remains:\n{fenced(standing['remaining'])}"
         reverts = [each["cycle"] for each in standing["attempts"] if each["outcome"] == "reverted"]
         if reverts and (revert := History(instance).get(reverts[-1])):
             why = clip(revert["proposal"]["plan"], evidence_limit // 2)

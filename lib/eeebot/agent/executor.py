@@ -26,7 +26,10 @@ FINISH = Tool(
     "finish",
     "Hand your work to the gate.",
     [
-        Parameter("summary", "What you changed and why, in a sentence or two."),
+        Parameter("summary", "A commit subject that says what you did, then a line on why."),
+        Parameter(
+            "remaining", "Only if this is one step of the task: what is left.", required=False
+        ),
         Parameter(
             "restore",
             "Only to take back a mistake: files in which all your changes are to be undone.",
@@ -35,7 +38,15 @@ FINISH = Tool(
         ),
     ],
 )
-TOOLS = (*workspace.TOOLS, FINISH)
+GIVE_UP = Tool(
+    "give_up",
+    "Stop, and land nothing.",
+    [
+        Parameter("reason", "Why the task cannot or should not be done."),
+        Parameter("question", "Only if an answer from the operator would help.", required=False),
+    ],
+)
+TOOLS = (*workspace.TOOLS, FINISH, GIVE_UP)
 _READ_ONLY = ("read_file", "list_files", "search")
 _FAILED_AT = "the last step with a failed call"
 
@@ -160,7 +171,13 @@ class Executor:
 
     def _use_tool(self, call: ToolCall) -> str:
         arguments = toolbox.arguments_of(call, TOOLS)
+        if call.name == GIVE_UP.name:
+            session = self._session
+            session.summary, session.question = arguments["reason"], arguments.get("question", "")
+            session.remaining, session.ending = "", "gave_up"
+            return "Noted."
         if call.name == FINISH.name:
+            self._session.remaining = arguments.get("remaining", "")
             return self._finish(arguments["summary"], arguments.get("restore", []))
         self._space.command_seconds = min(self._space.command_seconds, self._seconds_left())
         answer: str = getattr(self._space, call.name)(**arguments)

@@ -24,6 +24,8 @@ class Session:
     repairs: int = 0
     red_tree: str | None = None
     summary: str = ""
+    remaining: str = ""
+    question: str = ""
     # How often each call was made on each tree, and each reminder was given.
     tally: dict[str, int] = field(default_factory=dict)
     ending: Ending | None = None

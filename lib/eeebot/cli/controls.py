@@ -10,7 +10,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import printable
 from eeebot.cli import make
 from eeebot.demand import ask as asking
-from eeebot.demand import controls
+from eeebot.demand import controls, questions
 from eeebot.landing import decisions, reverts, sync
 from eeebot.selfpatch import promoting
 from eeebot.settings.instance import Priority
@@ -34,6 +34,11 @@ def ask(arguments: Namespace) -> None:
 def retry(arguments: Namespace) -> None:
     with caught_up(arguments.folder) as instance:
         print(controls.retry(instance, arguments.demand))
+
+
+def answer(arguments: Namespace) -> None:
+    with caught_up(arguments.folder) as instance:
+        print(questions.answer(instance, arguments.demand, arguments.text))
 
 
 def pause(arguments: Namespace) -> None:

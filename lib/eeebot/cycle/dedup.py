@@ -49,7 +49,8 @@ def tag_of(proposal: Proposal) -> str:
 def repetition(
     demand: Demand, proposal: Proposal, earlier: Sequence[Cycle], now: datetime
 ) -> Dedup:
-    tag = tag_of(proposal)
+    # A title that was made by rule may be cut short, and two demands may then share it.
+    tag = digest(demand["id"]) if "by_rule" in proposal else tag_of(proposal)
     same = [each for each in earlier if "dedup" in each and each["dedup"]["tag"] == tag]
     landed = [each for each in same if each["outcome"] == "integrated"]
     # A test that fails now shows that the work is not done, whatever landed before.

@@ -1,5 +1,6 @@
 """Stage 4: one bounded model run on a copy of main's tip, committed on the cycle's own branch."""
 
+import re
 from pathlib import Path
 
 from eeebot.agent import briefing, guidance, toolbox, transcripts
@@ -10,6 +11,7 @@ from eeebot.base import locks
 from eeebot.base.progress import Progress
 from eeebot.base.text import count, one_line
 from eeebot.checks.running import Checks
+from eeebot.cycle import refusals
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.judge import judge, leak_in
 from eeebot.gate.verdicts import headline, request_for
@@ -18,12 +20,14 @@ from eeebot.githooks import hooks
 from eeebot.llm.failures import OutageError, RefusedError, WrongSettingError
 from eeebot.llm.gateway import Model
 from eeebot.selfpatch import harness
+from eeebot.state import cycles
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Execution
 
 _ENDINGS = {
     "finished": "finished",
+    "gave_up": "gave up",
     "gate_stayed_red": "could not satisfy the gate",
     "not_acting": "talked without acting",
     "repeating": "kept repeating one call",
@@ -52,9 +56,12 @@ def _execute(instance: Instance, code: Instance, flight: Flight) -> Step:
     session = saved or _new_session(instance, code, cycle)
     try:
         _work(instance, code, flight, session, transcript)
-    except WrongSettingError:
-        raise
     except (OutageError, RefusedError) as error:
+        is_first_call = "by_rule" in cycle["proposal"] and not session.steps
+        if isinstance(error, RefusedError) and is_first_call:
+            refusals.require_about_the_demand(instance, flight, "executor", error)
+        if isinstance(error, WrongSettingError):
+            raise
         session.ending = "gateway_failed"
         output = Cycle(executor=_commit(code, cycle, session))
         if isinstance(error, RefusedError):
@@ -64,6 +71,8 @@ def _execute(instance: Instance, code: Instance, flight: Flight) -> Step:
     work = _commit(code, cycle, session)
     if leak := leak_in(code.repository, session.base, session.tree):
         return ending("blocked", headline(leak), {"executor": work, "gate": leak})
+    if work["ending"] == "gave_up":
+        return ending("declined", work.get("summary", "no reason given"), {"executor": work})
     how = f"{_ENDINGS[work['ending']]} after {count(work['steps'], 'step')}"
     if files := work.get("files"):
         changed = ", ".join(files) if len(files) <= 3 else count(len(files), "file")
@@ -110,6 +119,12 @@ def _work(
         ).work(transcript, progress)
 
 
+def _title(summary: str) -> str | None:
+    """Its first line or sentence, unless that is as empty as "Done"."""
+    first = re.split(r"\n|(?<=[^.\s]{2}\.) (?=[A-Z])", summary.strip())[0].strip().removesuffix(".")
+    return one_line(first, 80) if " " in first else None
+
+
 def _commit(code: Instance, cycle: Cycle, session: Session) -> Execution:
     assert session.ending
     repository = code.repository
@@ -120,10 +135,16 @@ def _commit(code: Instance, cycle: Cycle, session: Session) -> Execution:
         work["given"] = session.given
     if summary := one_line(session.summary, 500):
         work["summary"] = summary
+    if session.ending != "gave_up" and (title := _title(session.summary)):
+        work["title"] = title
+    if remaining := one_line(session.remaining, 2000):
+        work["remaining"] = remaining
+    if question := one_line(session.question, 1000):
+        work["question"] = question
     changes = repository.changes(session.base, session.tree)
     if changes and not leak_in(repository, session.base, session.tree):  # A branch may be pushed.
         message = messages.compose(
-            cycle["proposal"]["title"],
+            cycles.title(cycle | {"executor": work}),
             {"Model:": summary},
             cycle=cycle["id"],
             demand=cycle["demand"]["id"],

@@ -1,9 +1,9 @@
-"""Stage 2: the model picks one presented demand and plans it, or declines."""
+"""Stage 2: pick one presented demand and plan it, or decline. A model is asked only if need be."""
 
 from eeebot.agent import briefing, proposer
 from eeebot.base.progress import Progress
+from eeebot.cycle import refusals
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.llm import calls
 from eeebot.llm.failures import (
     BudgetSpentError,
     ContextFullError,
@@ -19,9 +19,12 @@ from eeebot.state.records import Demand
 
 @stage("propose")
 def run(instance: Instance, flight: Flight) -> Step:
+    presented = flight.cycle()["presented"]
+    if proposal := proposer.by_rule(presented[0]):
+        return Step("nothing to choose or plan", {"demand": presented[0], "proposal": proposal})
     try:
         with Progress("propose", "waiting for the model"):
-            choice = _choose(instance, flight, flight.cycle()["presented"])
+            choice = _choose(instance, flight, presented)
     except OutageError as error:
         return ending("unavailable", f"the gateway is down: {error}")
     except BudgetSpentError as error:
@@ -29,11 +32,8 @@ def run(instance: Instance, flight: Flight) -> Step:
     except (ContextFullError, proposer.NoChoiceError) as error:
         return ending("error", str(error))
     except RefusedError as error:
-        if not isinstance(error, WrongSettingError) and _is_about_the_demand(instance, flight):
-            return ending("error", error.cause)
-        if not calls.tokens(flight.calls.read()):
-            flight.discard()  # Nothing was spent, so a wrong setting leaves no trace.
-        raise
+        refusals.require_about_the_demand(instance, flight, "proposer", error)
+        return ending("error", error.cause)
     if choice.proposal is None:
         return ending("declined", choice.reason, {"demand": choice.demand})
     return Step(choice.proposal["title"], {"demand": choice.demand, "proposal": choice.proposal})
@@ -51,14 +51,3 @@ def _choose(instance: Instance, flight: Flight, presented: list[Demand]) -> prop
         if len(presented) == 1 or isinstance(error, WrongSettingError):
             raise
         return _choose(instance, flight, presented[:1])
-
-
-def _is_about_the_demand(instance: Instance, flight: Flight) -> bool:
-    """A content filter, say, refuses only some requests, and other demand must get its turn."""
-    model = Model("proposer", instance.settings(), instance.private, flight.calls)
-    offers = [tool.offer() for tool in proposer.TOOLS]
-    try:
-        model.ask([{"role": "user", "content": "This is a test. Call `decline`."}], offers, 120)
-    except (RefusedError, OutageError, BudgetSpentError, ContextFullError):
-        return False
-    return True

@@ -65,8 +65,8 @@ def resume(instance: Instance) -> str:
 
 
 def retry(instance: Instance, wanted: str) -> str:
-    demand, standing = _find(instance, wanted)
-    if standing["status"] == "waiting":
+    demand, standing = find(instance, wanted)
+    if standings.has_waiting_work(standing):
         raise EeebotError(
             f"{demand['id']} has finished work that is waiting", "`eeebot status` says for what."
         )
@@ -81,7 +81,7 @@ def retry(instance: Instance, wanted: str) -> str:
     return f"{demand['id']} is awake: {demand['title']}"
 
 
-def _find(instance: Instance, wanted: str) -> queue.Item:
+def find(instance: Instance, wanted: str) -> queue.Item:
     start = wanted.strip().lower()
     matches = [
         item

@@ -14,6 +14,13 @@ def path_of(cycle: Cycle) -> str:
     return f"cycles/{cycle['finished'][:10]}/{cycle['id']}.yaml"
 
 
+def title(cycle: Cycle) -> str:
+    """What was done, in the executor's words. Failing those, what was planned or asked."""
+    if "executor" in cycle and "title" in cycle["executor"]:
+        return cycle["executor"]["title"]
+    return cycle["proposal"]["title"] if "proposal" in cycle else cycle["demand"]["title"]
+
+
 def as_attempt(cycle: Cycle) -> Attempt:
     return Attempt(
         cycle=cycle["id"],

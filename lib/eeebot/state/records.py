@@ -23,6 +23,7 @@ Outcome = Literal[
 ]
 Ending = Literal[
     "finished",
+    "gave_up",
     "gate_stayed_red",
     "not_acting",
     "repeating",
@@ -82,6 +83,17 @@ class Attempt(TypedDict):
     reason: str
 
 
+class Question(TypedDict):
+    text: str
+    cycle: str
+    since: str
+
+
+class Answer(TypedDict):
+    question: str
+    text: str
+
+
 class Standing(TypedDict):
     title: str
     status: Literal["open", "resting", "waiting", "done"]
@@ -90,6 +102,10 @@ class Standing(TypedDict):
     fingerprint: str
     cleared: NotRequired[str]
     attempts: list[Attempt]
+    question: NotRequired[Question]
+    answers: NotRequired[list[Answer]]
+    remaining: NotRequired[str]
+    steps: NotRequired[int]
 
 
 class Defect(TypedDict):
@@ -115,6 +131,7 @@ class Proposal(TypedDict):
     title: str
     plan: str
     paths: list[str]
+    by_rule: NotRequired[bool]
 
 
 class Dedup(TypedDict):
@@ -133,7 +150,11 @@ class Execution(TypedDict):
     steps: int
     repairs: int
     given: NotRequired[Guidance]
+    title: NotRequired[str]
     summary: NotRequired[str]
+    remaining: NotRequired[str]
+    question: NotRequired[str]
+    continues: NotRequired[str]
     base: str
     commit: NotRequired[str]
     files: NotRequired[list[str]]

@@ -5,13 +5,15 @@ from datetime import datetime, timedelta
 
 from eeebot.base import clock
 from eeebot.state.cycles import KEPT, as_attempt
-from eeebot.state.records import Cycle, Demand, Standing
+from eeebot.state.records import Answer, Cycle, Demand, Question, Standing
 from eeebot.state.store import Edit, Snapshot
 
 FILE = "demand.yaml"
 FIRST_REST = timedelta(minutes=15)
 LONGEST_REST = timedelta(days=14)
 KEPT_ATTEMPTS = 3
+KEPT_ANSWERS = 5
+MAX_STEPS = 5  # Of one demand, before a person is asked whether to go on.
 MAX_WAITING = 3
 MAX_GONE = 40  # Every cycle reads and writes the whole file.
 
@@ -36,7 +38,12 @@ def record(edit: Edit, cycle: Cycle) -> None:
 
 
 def how_many_wait(standings: Mapping[str, Standing]) -> int:
-    return sum(standing["status"] == "waiting" for standing in standings.values())
+    return sum(map(has_waiting_work, standings.values()))
+
+
+def has_waiting_work(standing: Standing) -> bool:
+    """Finished work, and not merely a question."""
+    return standing["status"] == "waiting" and "question" not in standing
 
 
 def mark_done(edit: Edit, demand: str) -> None:
@@ -56,7 +63,7 @@ def current(demand: Demand, recorded: Standing | None, now: datetime) -> Standin
         )
     is_back = recorded["status"] == "done" and demand["kind"] == "defect"
     has_news = recorded["fingerprint"] != demand["fingerprint"]
-    if is_back or (has_news and recorded["status"] != "waiting"):
+    if is_back or (has_news and not has_waiting_work(recorded)):
         # Not by `woken`: evidence that differs on every run must still earn ever longer rests.
         return _opened(recorded) | {
             "fingerprint": demand["fingerprint"],
@@ -70,7 +77,15 @@ def current(demand: Demand, recorded: Standing | None, now: datetime) -> Standin
 
 def woken(standing: Standing, now: datetime) -> Standing:
     """Open, with its failures forgiven and the first two dedup checks cleared."""
-    return _opened(standing) | {"failures": 0, "cleared": clock.stamp(now)}
+    awake = _opened(standing) | {"failures": 0, "cleared": clock.stamp(now)}
+    awake.pop("steps", None)
+    return awake
+
+
+def answered(standing: Standing, text: str, now: datetime) -> Standing:
+    answer = Answer(question=standing["question"]["text"], text=text)
+    answers = [*standing.get("answers", []), answer]
+    return woken(standing, now) | {"answers": answers[-KEPT_ANSWERS:]}
 
 
 def after(cycle: Cycle, recorded: Standing | None) -> Standing | None:
@@ -89,6 +104,14 @@ def after(cycle: Cycle, recorded: Standing | None) -> Standing | None:
     standing = _opened(before)
     standing["title"] = cycle["demand"]["title"]
     standing["attempts"] = attempts
+    work = cycle.get("executor")
+    if work and outcome == "integrated" and "remaining" in work:
+        return _after_a_step(standing, cycle)
+    if work and outcome == "declined" and "question" in work:
+        return _asking(standing, cycle, work["question"])
+    if outcome in ("integrated", "reverted"):
+        standing.pop("remaining", None)
+        standing.pop("steps", None)
     if outcome == "integrated" or (outcome == "rejected" and "reverts" in cycle["demand"]):
         # Work that lands only to be reverted, again and again, must earn ever longer rests.
         was_reverted = any(each["outcome"] == "reverted" for each in attempts)
@@ -109,6 +132,21 @@ def after_a_miss(cycle: Cycle, recorded: Standing | None, defect: Demand) -> Sta
     return _resting(standing | {"attempts": attempts, "fingerprint": defect["fingerprint"]}, cycle)
 
 
+def _after_a_step(standing: Standing, cycle: Cycle) -> Standing:
+    steps, remaining = standing.get("steps", 0) + 1, cycle["executor"]["remaining"]
+    standing = woken(standing, clock.parse(cycle["finished"]))
+    standing |= {"steps": steps, "remaining": remaining}
+    if steps < MAX_STEPS:
+        return standing
+    question = f"{steps} steps have landed. Should it go on? What remains: {remaining}"
+    return _asking(standing, cycle, question)
+
+
+def _asking(standing: Standing, cycle: Cycle, text: str) -> Standing:
+    question = Question(text=text, cycle=cycle["id"], since=cycle["finished"])
+    return standing | {"status": "waiting", "question": question}
+
+
 def _resting(standing: Standing, cycle: Cycle) -> Standing:
     rest = min(FIRST_REST * 4 ** min(standing["failures"], 10), LONGEST_REST)
     return standing | {
@@ -123,7 +161,7 @@ def that_matter(
 ) -> dict[str, Standing]:
     """Those whose demand still exists or waits, and for a while those of the latest attempts."""
     oldest = clock.stamp(now - KEPT)
-    needed = {name for name, s in standings.items() if name in live or s["status"] == "waiting"}
+    needed = {name for name, s in standings.items() if name in live or has_waiting_work(s)}
     others = (name for name in standings.keys() - needed if standings[name]["attempts"])
     tried = sorted((standings[name]["attempts"][-1]["finished"], name) for name in others)
     needed.update(name for when, name in tried[-MAX_GONE:] if when >= oldest)
@@ -133,4 +171,5 @@ def that_matter(
 def _opened(standing: Standing) -> Standing:
     opened = standing | {"status": "open"}
     opened.pop("rest_until", None)
+    opened.pop("question", None)
     return opened
