@@ -9,7 +9,7 @@ from eeebot.settings.approvals import require_approvable, require_unmoved
 LAYERS = [
     {"cli"},
     {"cycle", "night", "heartbeat", "site"},
-    {"adopt", "audit", "host", "selfpatch"},
+    {"adopt", "audit", "host", "selfpatch", "survey"},
     {"landing", "forge"},
     {"demand", "agent"},
     {"githooks", "fitness"},

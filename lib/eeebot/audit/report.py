@@ -12,6 +12,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.demand import queue
 from eeebot.fitness import confirmation
 from eeebot.gate.verdicts import headline
+from eeebot.llm import prices
 from eeebot.llm.calls import tokens
 from eeebot.state import feeds, runs, standings
 from eeebot.state.history import History
@@ -62,6 +63,8 @@ class Report(TypedDict):
     tokens: int
     estimated_tokens: int
     tokens_per_landed: int | None
+    cost: float | None  # Of the cycles, at today's `prices`. None if a model has no price.
+    cost_per_landed: float | None
     job_tokens: dict[str, int]  # Beside those of the cycles.
     blocks: list[Blocks]
     downtime: Downtime
@@ -86,6 +89,7 @@ def report(instance: Instance, start: datetime) -> Report:
     ]
     outcomes = Counter[str](cycle["outcome"] for cycle in cycles)
     calls = [call for cycle in cycles for call in cycle["model_calls"]]
+    cost = prices.cost(calls, instance.settings()["prices"])
     return Report(
         since=clock.stamp(start),
         until=clock.stamp(now),
@@ -98,6 +102,8 @@ def report(instance: Instance, start: datetime) -> Report:
         tokens=tokens(calls),
         estimated_tokens=sum(call.get("estimated_tokens", 0) for call in calls),
         tokens_per_landed=tokens(calls) // len(changes) if changes else None,
+        cost=cost,
+        cost_per_landed=cost / len(changes) if changes and cost is not None else None,
         job_tokens=runs.tokens_by_job(runs.since(history, state, start)),
         blocks=top_blocks(cycles),
         downtime=Downtime(

@@ -9,7 +9,7 @@ from eeebot.checks import bisection
 from eeebot.demand import queue
 from eeebot.git import branches
 from eeebot.landing import decisions, landings, reverts, reviews, sync
-from eeebot.llm import calls
+from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
 from eeebot.runners.sandbox import Sandbox
 from eeebot.selfpatch import harness
@@ -77,6 +77,9 @@ def _wait_for_the_model(instance: Instance) -> str | None:
     limit = settings["budget"]["tokens_per_day"]
     if calls.spent_today(instance.private) >= limit:
         return f"waiting: today's budget of {count(limit, 'token')} is spent, until 00:00 UTC."
+    if prices.is_spent(instance.private, settings):
+        money = prices.in_words(settings["budget"]["cost_per_day"])
+        return f"waiting: today's budget.cost_per_day of {money} is spent, until 00:00 UTC."
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
-from eeebot.llm import calls, failures, replies, transport
+from eeebot.llm import calls, failures, prices, replies, transport
 from eeebot.llm.calls import CallLog, ModelCall
 from eeebot.llm.failures import BadToolCallError, BudgetSpentError, OutageError, RefusedError
 from eeebot.llm.replies import Message, Reply
@@ -26,7 +26,7 @@ class Model:
     def __init__(self, role: str, settings: Settings, private: Path, log: CallLog) -> None:
         self._role = self.spender = role
         self._name = model_for(settings, role)
-        self._budget = settings["budget"]
+        self._settings, self._budget = settings, settings["budget"]
         self._private = private
         self._log = log
         self._url = host.gateway_url() + "/chat/completions"
@@ -59,6 +59,8 @@ class Model:
     def _require_tokens(self) -> None:
         if calls.spent_today(self._private) >= self._budget["tokens_per_day"]:
             raise BudgetSpentError("the day's tokens are spent")
+        if prices.is_spent(self._private, self._settings):
+            raise BudgetSpentError("the day's money is spent")
         if calls.tokens(self._log.read()) >= self._budget["tokens_per_cycle"]:
             raise BudgetSpentError("the cycle's tokens are spent")
 
@@ -88,6 +90,7 @@ class Model:
             call["seconds"] = round(monotonic() - started, 2)
             self._log.add(call)
             calls.charge(self._private, call, self.spender)
+            prices.charge(self._private, call, self.spender, self._settings["prices"])
 
     def _exchange(
         self, request: bytes, offered: list[str], seconds: float, call: ModelCall

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from eeebot.base.errors import EeebotError
 from eeebot.git.repository import Repository
+from eeebot.runners.faults import Fault as Fault
+from eeebot.runners.faults import Function
 from eeebot.runners.report import Report, TestResult, file_of
 from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox, Scratch
@@ -31,22 +33,6 @@ class Lack(NamedTuple):
 
     what: str
     remedy: str
-
-
-class Fault(NamedTuple):
-    """A wrong piece of text for one line, seeded to see whether the tests notice."""
-
-    path: str
-    line: int
-    start: int  # In bytes from the start of the line.
-    end: int
-    text: str
-
-    def applied_to(self, source: bytes) -> bytes:
-        lines = source.splitlines(keepends=True)
-        line = lines[self.line - 1]
-        lines[self.line - 1] = line[: self.start] + self.text.encode() + line[self.end :]
-        return b"".join(lines)
 
 
 class Runner(ABC):
@@ -125,6 +111,10 @@ class Runner(ABC):
 
     def faults(self, sources: Mapping[str, bytes], seed: int) -> Iterator[Fault]:
         return iter(())
+
+    def functions(self, path: str, source: bytes) -> list[Function]:
+        """With the faults in each that a test ought to catch."""
+        return []
 
     def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
         """A test file with these tests taken out."""

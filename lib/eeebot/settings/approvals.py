@@ -13,8 +13,14 @@ from eeebot.base.text import one_line
 _PACKAGES = ("agent", "demand", "heartbeat", "llm", "night", "site")
 _ROOT = "lib/eeebot/"
 _OPEN = (*(f"{_ROOT}{package}/" for package in _PACKAGES), "docs/")
-# The judges read the first two. The others are how a person steers.
-_CLOSED = ("llm/calls.py", "llm/__init__.py", "demand/ask.py", "demand/controls.py")
+# The judges and the budgets rest on those in llm/. The others are how a person steers.
+_CLOSED = (
+    "llm/calls.py",
+    "llm/prices.py",
+    "llm/__init__.py",
+    "demand/ask.py",
+    "demand/controls.py",
+)
 
 
 def require_approvable(paths: Iterable[str]) -> None:

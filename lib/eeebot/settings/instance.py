@@ -9,7 +9,8 @@ from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import digest
 from eeebot.git.repository import Repository
-from eeebot.settings import approvals, checks, collectors, host
+from eeebot.settings import approvals, checks, collectors, host, initiative, spending
+from eeebot.settings.initiative import Initiative, Objective
 
 SETTINGS_FILE = "eeebot.yaml"
 PRIORITIES_FILE = "priorities.yaml"
@@ -31,6 +32,7 @@ class Budget(TypedDict):
     minutes_per_cycle: float
     tokens_per_cycle: int
     tokens_per_day: int
+    cost_per_day: NotRequired[float]
     tokens_per_reply: int
     seconds_per_call: int
 
@@ -88,6 +90,9 @@ class Settings(TypedDict):
     gate: GateSettings
     models: dict[str, str]
     budget: Budget
+    prices: dict[str, spending.Price]
+    initiative: NotRequired[Initiative]
+    objectives: list[Objective]
     heartbeat: HeartbeatSettings
     integrate: IntegrateSettings
     archive: ArchiveSettings
@@ -110,6 +115,8 @@ def parse(name: str, content: bytes) -> Any:
     value = yaml_read.read(yaml_nodes.parse(content, name), schema, name, _faults)
     for priority in value.get("priorities", []):
         approvals.require_approvable(priority.get("harness_files", []))
+    initiative.require_sound(value.get("objectives", []), name)
+    spending.require_prices(value)
     collectors.require_sound(value.get("heartbeat", {}).get("collectors", []), name)
     return schemas.with_defaults(value, schema)
 
@@ -136,6 +143,7 @@ def id_of(priority: Priority) -> str:
 
 def model_for(settings: Settings, role: str) -> str:
     if model := settings["models"].get(role, "").strip() or host.variable("EEEBOT_MODEL"):
+        spending.require_price(settings, model)
         return model
     raise EeebotError(
         f"there is work to do, but no model is set for the {role}",

@@ -50,7 +50,15 @@ class InstanceRecord(TypedDict):
     paused: NotRequired[Pause]
 
 
+class Target(TypedDict):
+    source: str
+    subject: str
+    path: NotRequired[str]
+    items: list[str]
+
+
 class Check(TypedDict, total=False):
+    finding: Target
     tests: list[str]
     command: str
 

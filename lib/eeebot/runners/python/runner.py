@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from eeebot.git.repository import Repository
+from eeebot.runners.faults import Function
 from eeebot.runners.report import Report, TestResult
 from eeebot.runners.runner import Fault, Lack, Runner
 from eeebot.sandbox.confinement import Toolchain
@@ -113,6 +114,11 @@ class Python(Runner):
         from eeebot.runners.python import mutations
 
         return mutations.faults(sources, seed)
+
+    def functions(self, path: str, source: bytes) -> list[Function]:
+        from eeebot.runners.python import mutations
+
+        return mutations.functions(path, source)
 
     def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
         from eeebot.runners.python import withholding
