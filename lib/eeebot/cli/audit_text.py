@@ -8,7 +8,7 @@ from eeebot.audit.why import Reason
 from eeebot.base import clock
 from eeebot.base.text import count, one_line
 from eeebot.gate.verdicts import headline
-from eeebot.llm import calls
+from eeebot.llm import calls, prices
 from eeebot.state.records import Demand, Verdict
 
 if TYPE_CHECKING:
@@ -93,6 +93,7 @@ def report(found: "Report") -> Iterator[str]:
     yield from _field("reverted", str(found["reverted"]))
     yield from _field("confirmed", _confirmed(found))
     yield from _field("tokens", _tokens(found))
+    yield from _field("cost", _money(found))
     if spent := found["job_tokens"]:
         yield from _field("jobs", ", ".join(f"{j} {count(n, 'token')}" for j, n in spent.items()))
     blocks = (f"{b['cycles']} by {b['rule']}, last: {b['latest']}" for b in found["blocks"])
@@ -177,3 +178,11 @@ def _tokens(found: "Report") -> str:
     each = found["tokens_per_landed"]
     share = "and nothing landed" if each is None else f"{each:,} per landed change"
     return f"{found['tokens']:,}{estimated}, {share}"
+
+
+def _money(found: "Report") -> str:
+    if found["cost"] is None:
+        return "unknown, since a model has no entry in `prices`"
+    each = found["cost_per_landed"]
+    share = "" if each is None else f", {prices.in_words(each)} per landed change"
+    return prices.in_words(found["cost"]) + share

@@ -6,7 +6,7 @@ from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.heartbeat.collector import Reading
 from eeebot.host import exits
-from eeebot.llm import calls
+from eeebot.llm import calls, prices
 from eeebot.state import briefs, cycles, flight, standings
 from eeebot.state import feeds as feeding
 from eeebot.state.instance import open_instance
@@ -34,10 +34,14 @@ def cycle(root: Path) -> Reading:
 
 def budget(root: Path) -> Reading:
     with open_instance(root) as instance:
-        allowed = instance.settings()["budget"]["tokens_per_day"]
-        spent = calls.spent_today(instance.private)
+        limits = instance.settings()["budget"]
+        spent, paid = calls.spent_today(instance.private), prices.spent_today(instance.private)
+    allowed = limits["tokens_per_day"]
     summary = f"{spent:,} of {allowed:,} tokens spent today"
     is_spent = spent >= allowed > 0
+    if money := limits.get("cost_per_day"):
+        summary += f", and {prices.in_words(paid)} of {prices.in_words(money)} in money"
+        is_spent |= paid >= money
     return Reading(summary, {"spent": f"{summary}; more at 00:00 UTC"} if is_spent else {})
 
 

@@ -1,12 +1,10 @@
 """The settings for work that the loop finds by itself."""
 
-import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
-from eeebot.base.errors import EeebotError
-from eeebot.base.text import one_line
+from eeebot.base.schemas import Location
 
 
 class Initiative(TypedDict):
@@ -23,15 +21,14 @@ class Objective(TypedDict):
     paths: list[str]
 
 
-def require_sound(objectives: Sequence[Objective], file: str) -> None:
-    """Also spells each path as Git does."""
+def faults(objectives: Sequence[Objective]) -> Iterator[tuple[Location, str, str]]:
+    """Where each is, what is wrong, and the remedy."""
     taken = set()
-    for each in objectives:
-        about = f"{file}: the objective `{one_line(each['name'], 50)}`"
-        if not re.fullmatch(r"\w[\w .-]{0,39}", each["name"]):
-            remedy = "Use up to 40 letters, digits, spaces, dots and dashes."
-            raise EeebotError(f"{about} has an unusable name", remedy)
+    for index, each in enumerate(objectives):
+        at = ("objectives", index, "name")
+        if not re.fullmatch(r"\w([\w .-]{0,38}\w)?", each["name"]):
+            remedy = "Use up to 40 letters, digits, spaces, dots and hyphens."
+            yield at, "this cannot be an objective's name", remedy
         if each["name"].casefold() in taken:
-            raise EeebotError(f"{about} has the name of another", "Rename it.")
+            yield at, f"two objectives are called `{each['name']}`", "Rename one."
         taken.add(each["name"].casefold())
-        each["paths"] = [posixpath.normpath(p.strip()).strip("/") for p in each.get("paths", [])]

@@ -115,7 +115,6 @@ def parse(name: str, content: bytes) -> Any:
     value = yaml_read.read(yaml_nodes.parse(content, name), schema, name, _faults)
     for priority in value.get("priorities", []):
         approvals.require_approvable(priority.get("harness_files", []))
-    initiative.require_sound(value.get("objectives", []), name)
     spending.require_prices(value)
     collectors.require_sound(value.get("heartbeat", {}).get("collectors", []), name)
     return schemas.with_defaults(value, schema)
@@ -123,6 +122,7 @@ def parse(name: str, content: bytes) -> Any:
 
 def _faults(value: Any) -> Iterator[tuple[schemas.Location, str, str]]:
     yield from checks.faults(value.get("gate", {}).get("checks", []))
+    yield from initiative.faults(value.get("objectives", []))
 
 
 def load_settings(repository: Repository, cache: Cache, commit: str) -> Settings:
