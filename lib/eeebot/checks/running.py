@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -74,7 +73,8 @@ class Checks:
         if report.could_not_run:
             self.was_hindered = True
         else:
-            self.cache.put("report", self._key(check, tree, attempt), asdict(report), KEPT_REPORTS)
+            key = self._key(check, tree, attempt)
+            self.cache.put("report", key, report.to_json(), KEPT_REPORTS)
         return report
 
     def recall(self, check: Check, tree: str, attempt: int = 0) -> Report:

@@ -56,6 +56,18 @@ class Run(NamedTuple):
     def recall(self) -> Report:
         return self.checks.recall(self.check, self.tree)
 
+    def first_failures(self, names: Collection[str]) -> list[str]:
+        """Run only these tests or files, until one fails or hangs. Nothing is recorded."""
+        with self.checks.prepared(self.tree) as (scratch, failure):
+            if failure:
+                return list(names)
+            for runner in self.check.runners:
+                own = [name for name in names if runner is (self.runner or table.of_test(name))]
+                gate = self.checks.gate
+                if failed := own and runner.first_failures(scratch, gate, own, self.skip):
+                    return failed
+        return []
+
     def repeat(self, names: Collection[str]) -> list[dict[str, TestResult]]:
         """The first round is left out: a test may leave a file that all later rounds find."""
         rounds: list[dict[str, TestResult]] = []

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from eeebot.checks import comparing
 from eeebot.checks.suite import Run, Unsteady, unsteady
-from eeebot.gate.candidate import Suite
+from eeebot.gate.selection import Suite
 from eeebot.git.repository import Entry
 from eeebot.runners.inspection import way_out, weakened
 from eeebot.runners.report import Report, TestResult, file_of, function_of

@@ -1,7 +1,16 @@
 """What one run of a check showed. The test suite is the richest, so its words are used for all."""
 
+import json
+import zlib
+from base64 import b64decode, b64encode
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypedDict
+
+# By test and then by path, the lines that ran. The lists are shared, so never change one.
+Lines = dict[str, dict[str, list[int]]]
+OUTSIDE = ""  # In place of a test's name: at import, or while the tests were collected.
+UNSEEN = "*"  # In place of a file that was read: code ran that may not have been recorded.
 
 
 class TestResult(NamedTuple):
@@ -44,6 +53,10 @@ class Report:
     meddling: list[str] = field(default_factory=list)  # What was done to the test tool.
     rewritten: list[str] = field(default_factory=list)  # Files of the tree that the run touched.
     always_equal: dict[str, str] = field(default_factory=dict)  # By file::class, the file.
+    lines: Lines | None = None  # None where the runner cannot record.
+    reads: dict[str, list[str]] = field(default_factory=dict)  # By test, files it needs whole.
+    warnings: dict[str, str] = field(default_factory=dict)  # Of deprecation, by path:line.
+    seconds_by_test: dict[str, float] = field(default_factory=dict)  # All its cases together.
 
     @property
     def problem(self) -> str | None:
@@ -61,11 +74,21 @@ class Report:
         self.meddling = sorted({*self.meddling, *other.meddling})
         self.rewritten += other.rewritten
         self.always_equal |= other.always_equal
+        self.reads |= other.reads
+        self.warnings |= other.warnings
+        self.seconds_by_test |= other.seconds_by_test
+        if other.lines is not None:
+            self.lines = self.lines or {}
+            add_lines(self.lines, other.lines)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"lines": None if self.lines is None else _packed(self.lines)}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Report":
         tests = {name: TestResult(*result) for name, result in fields["tests"].items()}
-        return replace(cls(**fields), tests=tests)
+        lines = None if fields.get("lines") is None else _unpacked(fields["lines"])
+        return replace(cls(**fields), tests=tests, lines=lines)
 
     def failures(self) -> dict[str, TestResult]:
         return {name: result for name, result in self.tests.items() if result.is_failure}
@@ -75,6 +98,27 @@ class Report:
 
     def of(self, name: str) -> TestResult:
         return self.tests.get(name, TestResult("missing"))
+
+
+def add_lines(lines: Lines, more: Lines) -> None:
+    for test, files in more.items():
+        known = lines.get(test, {})
+        both = {path: sorted({*known[path], *files[path]}) for path in known.keys() & files.keys()}
+        lines[test] = known | files | both
+
+
+def _packed(lines: Lines) -> str:
+    """Many tests run the same lines of a file, so each such list is kept once."""
+    lists = {id(numbers): numbers for files in lines.values() for numbers in files.values()}
+    places = {key: place for place, key in enumerate(lists)}
+    tests = {t: {p: places[id(each)] for p, each in files.items()} for t, files in lines.items()}
+    text = json.dumps([list(lists.values()), tests], separators=(",", ":"))
+    return b64encode(zlib.compress(text.encode(), 1)).decode()
+
+
+def _unpacked(packed: str) -> Lines:
+    lists, tests = json.loads(zlib.decompress(b64decode(packed)), parse_int=cache(int))
+    return {test: {p: lists[place] for p, place in files.items()} for test, files in tests.items()}
 
 
 def function_of(test: str) -> str:

@@ -69,6 +69,16 @@ class Runner(ABC):
     ) -> Report:
         """Run the tests in `files`, or all. Each is named `path::name`, and a case `…[case]`."""
 
+    def first_failures(
+        self,
+        scratch: Scratch,
+        settings: GateSettings,
+        names: Collection[str],
+        skip: Collection[str] = (),
+    ) -> list[str]:
+        """Which of these tests or files fail. It may stop at the first, so it gives no verdict."""
+        return list(self.run_tests(scratch, settings, set(map(file_of, names)), skip).failures())
+
     def repeat(
         self, scratch: Scratch, settings: GateSettings, names: Collection[str]
     ) -> list[dict[str, TestResult]]:

@@ -4,9 +4,10 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, cast
 
-from eeebot.runners.report import Survey, TestResult, file_of
+from eeebot.runners.report import Lines, Survey, TestResult, add_lines, file_of, function_of
 
 _UNEXPECTED_PASS = ("[XPASS(strict)]", "Unexpected succ")
 
@@ -20,11 +21,17 @@ class Events:
         self.running: str | None = None
         self.canary: str | None = None
         self.found = 0
+        self.seconds_by_test: defaultdict[str, float] = defaultdict(float)
         self.seconds_by_file: defaultdict[str, float] = defaultdict(float)
         self.survey = Survey()
         self.meddling: list[str] = []
         self.always_equal: dict[str, str] = {}
-        self.done = self.no_pytest = False
+        self.lines: Lines = {}
+        self.reads: dict[str, list[str]] = {}
+        self.warnings: dict[str, str] = {}
+        self.done = self.no_pytest = self.no_lines = False
+        self._sets: list[tuple[str, list[int]]] = []
+        self._number = cache(int)  # So that equal line numbers are one object.
         self._unsigned: list[str] = []
         for event in self._signed(written, key, root):
             self._take(event)
@@ -43,7 +50,8 @@ class Events:
             signature, _, text = line.partition(b" ")
             expected = hashlib.blake2s(text, key=key.encode(), digest_size=8).hexdigest()
             if signature == expected.encode():
-                yield json.loads(text.replace(json.dumps(root)[1:-1].encode(), b""))
+                text = text.replace(json.dumps(root)[1:-1].encode(), b"")
+                yield json.loads(text, parse_int=self._number)
             else:
                 self._unsigned.append(line.decode(errors="replace").replace(root, ""))
                 if b'"event"' in line and line.endswith(b"}"):
@@ -66,15 +74,28 @@ class Events:
             case "result" if not self.tests.get(event["name"], TestResult("passed")).is_failure:
                 self.tests[event["name"]] = _result(event["status"], event["detail"])
             case "spent":
+                self.seconds_by_test[function_of(event["name"])] += event["seconds"]
                 self.seconds_by_file[file_of(event["name"])] += event["seconds"]
             case "meddling":
                 self.meddling += event["signs"]
             case "always_equal":
                 self.always_equal = {f"{file}::{name}": file for file, name in event["classes"]}
+            case "ran":
+                self._take_lines(**event)
+            case "no_lines":
+                self.no_lines = True
+            case "warning":
+                self.warnings[event["place"]] = event["text"]
             case "done":
                 self.done = True
             case "no_pytest":
                 self.no_pytest = True
+
+    def _take_lines(self, name: str, new: list[Any], sets: list[int], read: list[str]) -> None:
+        self._sets += ((path, numbers) for path, numbers in new)
+        add_lines(self.lines, {name: dict(self._sets[index] for index in sets)})
+        if read:
+            self.reads[name] = sorted({*self.reads.get(name, ()), *read})
 
 
 def _result(status: str, detail: str) -> TestResult:

@@ -7,15 +7,16 @@ from collections.abc import Collection
 from pathlib import Path
 
 from eeebot.base.text import clip
+from eeebot.runners.python import configuration
 from eeebot.runners.python.events import Events
-from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of, function_of
+from eeebot.runners.report import CouldNotRun, Report, TestResult, add_lines, file_of, function_of
 from eeebot.sandbox.process import Result
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
 
 ROUNDS = 12
 REPEAT_SECONDS = 30
-_SCRIPTS = ("recorder.py", "tamper_watch.py")
+_SCRIPTS = ("recorder.py", "line_tracer.py", "tamper_watch.py")
 _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+?)'")
 _MAX_RESTARTS = 20
 
@@ -23,18 +24,19 @@ _MAX_RESTARTS = 20
 def run(
     scratch: Scratch, settings: GateSettings, files: Collection[str] | None, skip: Collection[str]
 ) -> Report:
-    """Collect as the project does, and run the tests in `files`, or all of them."""
+    """Collect as the project does, and run `files`, which may name single tests, or all."""
     return _Run(scratch, settings, files, skip).to_the_end()
 
 
 def first_failures(
     scratch: Scratch, settings: GateSettings, files: Collection[str], skip: Collection[str]
 ) -> list[str]:
-    """Run these files only until a test fails or hangs. No verdict may rest on this."""
+    """Run these files or tests only until a test fails or hangs. No verdict may rest on this."""
     order = {"files": list(files), "skip": list(skip), "canary": "first", "until_red": True}
-    _, events = _record(scratch, settings, settings["timeout_seconds"], **order)
+    _, events = _record(scratch, settings, settings["timeout_seconds"], lines=False, **order)
+    events.tests.pop(events.canary or "", None)
     failed = [name for name, result in events.tests.items() if result.is_failure]
-    return [name for name in (*failed, events.running) if name and name != events.canary]
+    return [name for name in failed or [events.running or ""] if name and name != events.canary]
 
 
 def repeat(
@@ -62,7 +64,8 @@ def _record(
 ) -> tuple[Result, Events]:
     key = secrets.token_hex(16)
     usual = {"test_seconds": _test_limit(settings), "skip": [], "repeat": [], "until_red": False}
-    order = {"key": key} | usual | order
+    usual["configuration"] = configuration.in_a_subfolder(scratch.tree)
+    order = {"key": key, "lines": True} | usual | order
     give = {name: Path(__file__).with_name(name).read_bytes() for name in _SCRIPTS}
     give["order.json"] = json.dumps(order).encode()
     result, written = scratch.run(["python", "{tmp}/recorder.py"], seconds, give, "events")
@@ -84,7 +87,7 @@ class _Run:
         self._settings = settings
         self._files = None if files is None else list(files)
         self._skip = set(skip)
-        self._report = Report()
+        self._report = Report(lines={})
 
     def to_the_end(self) -> Report:
         for _ in range(_MAX_RESTARTS):
@@ -107,6 +110,7 @@ class _Run:
             canary="".join(secrets.choice("bdlmnrst") + secrets.choice("aeiou") for _ in range(4)),
         )
         canary = events.tests.pop(events.canary or "", None)
+        events.lines.pop(events.canary or "?", None)
         self._add(result, events)
         if result.stopped:
             during = f", during {events.running}" if events.running else ""
@@ -134,6 +138,13 @@ class _Run:
         report.survey = report.survey or events.survey
         report.meddling = sorted({*report.meddling, *events.meddling})
         report.always_equal |= events.always_equal
+        report.seconds_by_test |= events.seconds_by_test
+        report.warnings |= events.warnings
+        report.reads |= events.reads
+        if events.no_lines:
+            report.lines = None
+        elif report.lines is not None:
+            add_lines(report.lines, events.lines)
 
     def _blame(self, culprit: str, events: Events, result: Result) -> None:
         if not events.traceback.startswith("Timeout"):

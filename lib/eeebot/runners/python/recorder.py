@@ -18,18 +18,25 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from eeebot.runners.python import tamper_watch
+    from eeebot.runners.python import line_tracer, tamper_watch
 else:
+    import line_tracer
     import tamper_watch
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 MAX_DETAIL = 20_000
 MIN_ROUNDS = 3
+MAX_RECORDED_LINES = 2_000_000  # Beyond that, the map would not fit a small host.
+DEPRECATIONS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning)
 
 with open(os.path.join(FOLDER, "order.json")) as order_file:
     ORDER = json.load(order_file)
 os.unlink(order_file.name)  # It holds the key.
 SKIP = set(ORDER["skip"])
+WANTED = None if ORDER["files"] is None else set(ORDER["files"])
+# To run single tests, only their files are collected.
+IS_NARROW = ORDER["repeat"] or any("::" in name for name in WANTED or ())
+COLLECTED = {name.partition("::")[0] for name in WANTED or ()}
 EVENTS = os.open(os.path.join(FOLDER, "events"), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 
 
@@ -58,7 +65,9 @@ def is_wanted(name: str) -> bool:
         return False
     if ORDER["repeat"]:
         return name in ORDER["repeat"]
-    return ORDER["files"] is None or name.partition("::")[0] in ORDER["files"]
+    file, separator, rest = name.partition("::")
+    function = file + separator + rest.partition("[")[0]
+    return WANTED is None or not WANTED.isdisjoint((file, function, name))
 
 
 def test_result() -> None:
@@ -72,8 +81,12 @@ class Module(pytest.File):
 
 def canary(session: Any, items: list[Any]) -> Any:
     """A test that must fail, with a name and a place like those of its neighbours."""
-    beside = items[0].path.parent if items else session.path
-    file = Module.from_parent(session, path=beside / f"test_{ORDER['canary']}.py")
+    name = f"test_{ORDER['canary']}.py"
+    if hasattr(session, "path"):
+        place = {"path": (items[0].path.parent if items else session.path) / name}
+    else:  # Before pytest 7.
+        place = {"fspath": (items[0].fspath.dirpath() if items else session.fspath) / name}
+    file = Module.from_parent(session, **place)
     name = items[0].name.partition("[")[0] if items else "test_it"
     return pytest.Function.from_parent(file, name=name, callobj=test_result)
 
@@ -87,10 +100,18 @@ class Recorder:
         self.canary = ""
 
     @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        # pytest-cov starts here. Its tracer would displace ours, and nobody reads its report.
+        early_config.known_args_namespace.no_cov = True
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
         config.option.numprocesses = 0  # pytest-xdist would run the tests out of our sight.
         config.option.dist = "no"
+        config.option.no_cov = True
         config.option.stepwise = False  # It would stop at the canary.
+        config.option.randomly_reorganize = config.option.randomly_reset_seed = False
         config.option.reruns = 0  # A pass at the third try is no pass.
         yield
 
@@ -118,7 +139,7 @@ class Recorder:
         is_file = isinstance(collector, pytest.File) and not name.endswith("__init__.py")
         if is_file and "Doctest" not in type(collector).__name__:
             self.modules.append(name)
-        if name in SKIP or (is_file and ORDER["repeat"] and name not in ORDER["files"]):
+        if name in SKIP or (is_file and IS_NARROW and name not in COLLECTED):
             collector.collect = list
         yield
 
@@ -193,19 +214,98 @@ class Recorder:
         note("always_equal", classes=list(tamper_watch.always_equal()))
 
 
+class LineRecorder:
+    """Says which test ran which lines. What ran outside any test goes under the empty name."""
+
+    def __init__(self) -> None:
+        self.tracer = line_tracer.LineTracer(os.getcwd(), os.path.join(FOLDER, ".lines"))
+        self.tracer.follow_subprocesses()
+        self.tracer.install()
+        self.used: set[str] = set()  # The fixtures of the test that is running.
+        self.own: list[Any] = []  # What the tracer has given for that test.
+        self.shared: dict[str, list[Any]] = {}  # And for each fixture that outlives a test.
+        self.known: dict[tuple[str, str], int] = {}
+        self.room = MAX_RECORDED_LINES
+
+    def pytest_collectstart(self) -> None:
+        self._note("", [self.tracer.take()])
+
+    def pytest_collection_finish(self) -> None:
+        if self.tracer.is_displaced:
+            note("no_lines")
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        self._note("", [self.tracer.take()])
+        self.own, self.used = [], set(getattr(item, "fixturenames", ()))
+        yield
+        shared = (each for name in self.used for each in self.shared.get(name, ()))
+        self._note(item.nodeid, [*self.own, self.tracer.take(), *shared])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        self.own.append(self.tracer.take())
+        yield
+        self.own.append(self.tracer.take())
+        self.shared.setdefault(fixturedef.argname, []).append(self.own[-1])
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: Any) -> Iterator[None]:
+        """Making a traceback is slow, and reads sources that the test never did."""
+        self.used.update(getattr(getattr(item, "_request", None), "fixturenames", ()))
+        self.tracer.pause()
+        yield
+        self.tracer.resume()
+
+    def pytest_warning_recorded(self, warning_message: Any) -> None:
+        path = tamper_watch.in_tree(warning_message.filename)
+        if path and issubclass(warning_message.category, DEPRECATIONS):
+            text = f"{warning_message.category.__name__}: {warning_message.message}"
+            note("warning", place=f"{path}:{warning_message.lineno}", text=text[:500])
+
+    def _note(self, name: str, takings: list[Any]) -> None:
+        """Many tests run the same lines of a file, so each such set is written once."""
+        ran: dict[str, set[int]] = {}
+        for lines, _ in takings:
+            for path, numbers in lines.items():
+                ran.setdefault(path, set()).update(numbers)
+        new, sets = [], []
+        for path, numbers in ran.items():
+            ordered = sorted(filter(None, numbers))
+            key = (path, hashlib.blake2s(repr(ordered).encode()).hexdigest())
+            if key not in self.known:
+                self.known[key] = len(self.known)
+                self.room -= len(ordered)
+                new.append((path, ordered))
+            sets.append(self.known[key])
+        read = sorted({path for _, paths in takings for path in paths})
+        if self.room < 0:
+            note("no_lines")
+        elif name or sets or read:
+            note("ran", name=name, new=new, sets=sets, read=read)
+
+
 def _in_tree(files: Any) -> list[str]:
     return sorted(set(filter(None, map(tamper_watch.in_tree, files))))
 
 
 def main() -> None:
-    recorder = Recorder()
+    records_lines = ORDER["lines"] and not ORDER["repeat"]
+    plugins = [Recorder(), LineRecorder()] if records_lines else [Recorder()]
     # As `python -m pytest` has it, with nothing of ours to import.
     sys.path[0] = os.getcwd()
     sys.modules["__main__"] = ModuleType("__main__")
-    del sys.modules["tamper_watch"]
+    del sys.modules["tamper_watch"], sys.modules["line_tracer"]
     options = ["-q", "--tb=short", "--color=no", "--maxfail=0", "--continue-on-collection-errors"]
-    options += ["--rootdir=.", "-p", "no:randomly", "-o", f"cache_dir={FOLDER}/cache"]
-    pytest.main(options, plugins=[recorder])
+    options += ["--rootdir=.", "-o", f"cache_dir={FOLDER}/cache"]
+    if ORDER["configuration"]:
+        folder = os.path.dirname(ORDER["configuration"])
+        sys.path.insert(1, os.path.abspath(folder))
+        options += ["-c", ORDER["configuration"], folder]
+    pytest.main(options, plugins=plugins)
     note("done")
     sys.stdout.flush()
     os._exit(0)  # A thread that a test left behind must not keep the run alive.

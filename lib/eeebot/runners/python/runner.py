@@ -70,6 +70,17 @@ class Python(Runner):
 
         return pytest_run.run(scratch, settings, files, skip)
 
+    def first_failures(
+        self,
+        scratch: Scratch,
+        settings: GateSettings,
+        names: Collection[str],
+        skip: Collection[str] = (),
+    ) -> list[str]:
+        from eeebot.runners.python import pytest_run
+
+        return pytest_run.first_failures(scratch, settings, names, skip)
+
     def repeat(
         self, scratch: Scratch, settings: GateSettings, names: Collection[str]
     ) -> list[dict[str, TestResult]]:
