@@ -5,7 +5,7 @@ import pytest
 
 from eeebot.base import clock
 from eeebot.host import doctor, gauges
-from support.scripted_model import Raw, call, say
+from support.scripted_model import Raw, call, completion, say
 
 PONG = call("ping", word="hello")
 
@@ -44,6 +44,17 @@ def test_each_model_is_tried_once_and_its_failure_has_a_remedy(project, model, a
     model.will(PONG, answer)
     assert words in troubles(project, offline=False)["gateway"]
     assert sorted(request["model"] for request in model.requests) == ["scripted", "small"]
+
+
+def test_a_server_that_drops_the_start_of_a_request_is_found(project, model):
+    usage = {"prompt_tokens": 4096, "completion_tokens": 9}
+    model.will(lambda request: completion(PONG, request, usage=usage))
+    assert "only 4,096 tokens" in (found := troubles(project, offline=False)["gateway"])
+    assert "OLLAMA_CONTEXT_LENGTH" in found
+
+    # A server that counts only what it had not cached has still read it all.
+    model.will(lambda request: completion(call("ping", word="marmalade"), request, usage=usage))
+    assert "gateway" not in troubles(project, offline=False)
 
 
 def test_many_faults_are_all_found_in_one_run(project, install, monkeypatch, tmp_path):

@@ -14,11 +14,14 @@ class Client:
         self.log = CallLog(folder / "calls.json")
         self.pauses = []
 
-    def ask(self, text="Mend the shelf.", seconds=120, settings=""):
+    def model(self, settings=""):
         settings = parse(SETTINGS_FILE, settings.encode())
-        asked = gateway.Model("executor", settings, self.folder, self.log)
+        return gateway.Model("executor", settings, self.folder, self.log)
+
+    def ask(self, text="Mend the shelf.", seconds=120, settings="", after=()):
         offers = [tool.offer() for tool in TOOLS]
-        return asked.ask([{"role": "user", "content": text}], offers, seconds)
+        messages = [*after, {"role": "user", "content": text}]
+        return self.model(settings).ask(messages, offers, seconds)
 
 
 @pytest.fixture

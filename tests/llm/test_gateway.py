@@ -144,13 +144,6 @@ def test_no_call_is_made_past_a_budget_and_the_days_starts_afresh(client, model)
     assert client.ask(settings="budget: {tokens_per_day: 2000}").text == "Two."
 
 
-def test_a_model_that_takes_no_reply_limit_is_asked_without_one(client, model):
-    model.will(error(400, "Unsupported parameter: 'max_tokens'"), say("Yes."))
-
-    assert client.ask().text == "Yes."
-    assert ["max_tokens" in request for request in model.requests] == [True, False]
-
-
 def test_reasoning_that_came_with_a_call_goes_back_with_it(client, model):
     message = call("run", command="true")
     message["tool_calls"][0]["extra_content"] = {"signature": "abc"}

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from eeebot.base.home import HOME
+from eeebot.llm import replies, streams
 from eeebot.llm.failures import ContextFullError, OutageError, RefusedError
-from support.scripted_model import Raw, say
+from support.scripted_model import Raw, as_stream, say
 
 COLLECTION = HOME.parent / "shared/model-replies"
 
@@ -67,3 +68,14 @@ def test_an_awkward_reply(client, model, case):
             ):
                 client.ask()
             assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize("case", cases("recorded.jsonl")[:1])
+def test_every_recorded_reply_reads_the_same_as_a_stream(case):
+    recorded = [each.values[0] for each in cases("recorded.jsonl")]
+    for body in (each["body"] for each in recorded if each["status"] == 200):
+        streamed = streams.Receiver().read([as_stream(body, size=7).encode()])
+        plain, again = (replies.read(each, []) for each in (body, streamed))
+        assert (again.text, again.problem) == (plain.text, plain.problem)
+        assert [call[1:] for call in again.calls] == [call[1:] for call in plain.calls]
+        assert again.message.keys() == plain.message.keys()

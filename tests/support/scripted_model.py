@@ -3,18 +3,20 @@
 import json
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass
 class Raw:
-    """An answer exactly as given. A body that is not text goes out as JSON."""
+    """An answer exactly as given. A body is text, an iterator of texts, or else JSON."""
 
     status: int
     body: object
     headers: dict = field(default_factory=dict)
     drips: bool = False
+    may_stream: bool = False  # A completion, which goes out as events if they are asked for.
 
 
 def say(text):
@@ -72,7 +74,38 @@ def completion(message, request, finish_reason="stop", **fields):
         "completion_tokens": len(json.dumps(message)) // 4,
     }
     choice = {"index": 0, "message": message, "finish_reason": finish_reason}
-    return Raw(200, {"model": request["model"], "choices": [choice], "usage": usage} | fields)
+    body = {"model": request["model"], "choices": [choice], "usage": usage} | fields
+    return Raw(200, body, may_stream="choices" not in fields)
+
+
+def events(*chunks):
+    return "".join(f"data: {json.dumps(each, ensure_ascii=False)}\n\n" for each in chunks)
+
+
+def delta(finish_reason=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}]}
+
+
+def as_stream(body, size=200):
+    """As OpenAI sends it: texts and arguments in pieces, and the usage in a chunk of its own."""
+
+    def pieces(text):
+        return [text[start : start + size] for start in range(0, len(text), size)] or [""]
+
+    chunks, choice = [], body["choices"][0]
+    for key, value in choice["message"].items():
+        if key != "tool_calls":
+            is_text = key != "role" and isinstance(value, str)
+            chunks += [delta(**{key: each}) for each in (pieces(value) if is_text else [value])]
+    for index, made in enumerate(choice["message"].get("tool_calls") or []):
+        arguments = made["function"].get("arguments", "")
+        parts = [made | {"function": made["function"] | {"arguments": ""}}]
+        written = pieces(arguments) if isinstance(arguments, str) else [arguments]
+        parts += [{"function": {"arguments": each}} for each in written]
+        chunks += [delta(tool_calls=[part | {"index": index}]) for part in parts]
+    chunks += [delta(choice.get("finish_reason")), body | {"choices": []}]
+    text = events(*({"model": body.get("model")} | chunk for chunk in chunks))
+    return f": waiting\n\n{text}data: [DONE]\n\n".encode(errors="backslashreplace").decode()
 
 
 class ScriptedModel:
@@ -82,6 +115,7 @@ class ScriptedModel:
         self.replies = []
         self.requests = []
         self.headers = []
+        self.paths = []
         self.stopping = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.model = self
@@ -127,7 +161,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         model.headers.append(dict(self.headers))
-        raw = model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        model.paths.append(self.path)
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        raw = model.answer(request)
+        if raw.may_stream and request.get("stream"):
+            raw = Raw(200, as_stream(raw.body), {"Content-Type": "text/event-stream"})
         try:
             self.send_response(raw.status)
             for name, value in raw.headers.items():
@@ -135,9 +173,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             while raw.drips and not model.stopping.wait(0.1):
                 self.wfile.write(b" ")
-            self.wfile.write(
-                (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
-            )
+            if isinstance(raw.body, Iterator):
+                self.wfile.writelines(piece.encode() for piece in raw.body)
+            else:
+                text = raw.body if isinstance(raw.body, str) else json.dumps(raw.body)
+                self.wfile.write(text.encode())
         except ConnectionError:
             pass  # The client gave up, or was killed, as the test meant it to.
 

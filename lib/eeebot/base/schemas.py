@@ -59,6 +59,8 @@ def _plainly(rule: object, limit: object) -> str | None:
     """For rules whose own message would quote the whole value before it came to the point."""
     if rule in ("maxLength", "maxItems"):
         return f"it has more than {limit:,} {'items' if rule == 'maxItems' else 'characters'}"
+    if rule == "not" and isinstance(limit, dict) and "enum" in limit:
+        return f"none of {', '.join(limit['enum'])} can be set here"
     return "it is blank" if (rule, limit) == ("pattern", "\\S") else None
 
 

@@ -6,6 +6,8 @@ import re
 
 from eeebot.base.redaction import redact
 
+REFUSAL_LIMIT = 4000  # What a server says when it refuses is kept whole, short of a flood.
+
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"

@@ -35,6 +35,7 @@ class Node(NamedTuple):
     value: "str | list[Node] | dict[str, Node] | None"
     size: int = 1  # Counts an alias as all that it stands for, and a long text as several.
     is_folded: bool = False  # Unquoted text on several lines, which YAML joins into one.
+    is_quoted: bool = False
 
 
 class YamlError(EeebotError):
@@ -131,7 +132,7 @@ class _Builder:
             raise self._error(line, f"YAML reads {tag} as a tag", "Put the value in quotes.")
         if isinstance(event, yaml.ScalarEvent):
             node = Node(line, event.value, 1 + len(event.value) // (2 * _BYTES_PER_VALUE))
-            node = node if event.style else self._unquoted(node, event)
+            node = node._replace(is_quoted=True) if event.style else self._unquoted(node, event)
         else:
             node = self._collection(isinstance(event, yaml.MappingStartEvent), line, depth)
         self._anchors[event.anchor] = node
@@ -146,7 +147,7 @@ class _Builder:
             problem = f"YAML would drop the text from {cut[1][:12]} on as a comment"
             raise self._error(end.line + 1, problem, "Quote the text, or put a space after #.")
         if CURLY_QUOTED.fullmatch(text):  # As a word processor or a phone replaces quotes.
-            return node._replace(value=text[1:-1])
+            return node._replace(value=text[1:-1], is_quoted=True)
         return node._replace(is_folded=end.line >= node.line)
 
     def _collection(self, is_mapping: bool, line: int, depth: int) -> Node:

@@ -57,6 +57,19 @@ def _suggestion(word: str, known: list[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(known)}."
 
 
+def _as_json(node: Node) -> Any:
+    """Where the schema allows anything, only what looks like a number or a boolean is one."""
+    if isinstance(node.value, dict):
+        return {key: _as_json(part) for key, part in node.value.items()}
+    if isinstance(node.value, list):
+        return list(map(_as_json, node.value))
+    if node.value is None or node.is_quoted:
+        return node.value
+    if _NUMBER.fullmatch(node.value):
+        return int(node.value) if node.value.lstrip("+-").isdigit() else float(node.value)
+    return {"true": True, "false": False}.get(node.value.casefold(), node.value)
+
+
 class _Reader:
     def __init__(self, name: str) -> None:
         self._name = name
@@ -72,6 +85,8 @@ class _Reader:
         allowed = schemas.types(schema)
         if node.value is None:
             return {} if allowed == ["object"] else None
+        if {"array", "object", "string"} <= set(allowed):
+            return _as_json(node)
         if "array" in allowed:
             return self._list(node, schema["items"], at)
         if isinstance(node.value, dict) and "object" in allowed:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import write_atomic
 from eeebot.base.redaction import redact
-from eeebot.base.text import one_line
+from eeebot.base.text import REFUSAL_LIMIT, one_line
+from eeebot.llm import calls
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
@@ -23,7 +24,7 @@ class Step(NamedTuple):
 
 
 def ending(outcome: Outcome, reason: str, output: Cycle | None = None) -> Step:
-    reason = one_line(reason, 300)
+    reason = one_line(reason, REFUSAL_LIMIT if outcome in ("error", "unavailable") else 300)
     return Step(reason, (output or Cycle()) | {"outcome": outcome, "reason": reason})
 
 
@@ -43,7 +44,10 @@ def stage(name: str) -> Callable[[Callable[[Instance, Flight], Step]], Stage]:
                 raise EeebotError(
                     f"`{name}` needs the output of `{missing}`", "Run that stage first."
                 )
+            earlier = len(flight.calls.read())
             step = _guarded(name, work, instance, flight)
+            if warning := calls.truncation(flight.calls.read()[earlier:]):
+                step = _warned(step, warning)
             if step.output is not None:
                 flight.write(name, step.output)
             return step.line
@@ -51,6 +55,12 @@ def stage(name: str) -> Callable[[Callable[[Instance, Flight], Step]], Stage]:
         return run
 
     return wrap
+
+
+def _warned(step: Step, warning: str) -> Step:
+    if step.output and "reason" in step.output:
+        step.output["reason"] += f"; {warning}"
+    return step._replace(line=f"{step.line}; {warning}")
 
 
 def _guarded(

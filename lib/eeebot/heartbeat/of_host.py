@@ -26,12 +26,10 @@ def gateway(root: Path) -> Reading:
     """Asks for the list of models, which costs no tokens."""
     if not host.variable("EEEBOT_GATEWAY_URL"):
         return Reading("EEEBOT_GATEWAY_URL is not set", probe="absent")
-    url, headers = host.gateway_url(), {"User-Agent": "eeebot"}
-    if key := host.api_key():
-        headers["Authorization"] = f"Bearer {key}"
+    url, headers = host.gateway_url(), host.gateway_headers()
     for _ in range(2):  # One lost packet is no outage.
         try:
-            status = transport.get(f"{url}/models", headers, _GATEWAY_SECONDS).status
+            status = transport.get(host.gateway_route("models"), headers, _GATEWAY_SECONDS).status
         except OSError as error:
             why = str(error)
             continue

@@ -6,41 +6,28 @@ import re
 import shlex
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from eeebot.agent.toolbox import Parameter, Tool
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.base.text import count, one_line
 from eeebot.git import location
 from eeebot.githooks.hook_files import HookFiles
-from eeebot.host import channels, env_file, exits, gauges, systemd, users
+from eeebot.host import channels, env_file, exits, gauges, model_probe, systemd, users
 from eeebot.host.installation import ROOT, Installation
-from eeebot.llm import calls, failures
-from eeebot.llm.gateway import Model
+from eeebot.host.notes import Level, Note
 from eeebot.runners import table
 from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox import confinement
 from eeebot.settings import host
-from eeebot.settings.instance import SCHEMA_OF, Settings, model_for
+from eeebot.settings.instance import SCHEMA_OF, model_for
 from eeebot.state.instance import open_instance
 
-Level = Literal["ok", "skipped", "warning", "failure"]
 _NO_ROOM_MIB = 50
 _SECONDS = 300
-_TOOL = Tool("ping", "Answer a ping.", [Parameter("word")])
-
-
-class Note(NamedTuple):
-    level: Level
-    text: str
-    remedy: str = ""
-
 
 Check = Callable[[], Iterator[Note]]
 
@@ -182,36 +169,7 @@ def _gateway(root: Path) -> Iterator[Note]:
         cause = error.cause.removeprefix("there is work to do, but ")
         raise EeebotError(cause, error.remedy) from None
     for name, role in reversed(first_role.items()):
-        yield _try_model(name, role, settings)
-
-
-def _try_model(name: str, role: str, settings: Settings) -> Note:
-    """Some servers drop `tools` without a word, so only a call that comes back is proof."""
-    request = [{"role": "user", "content": "Call the tool `ping` with the word `hello`."}]
-    with tempfile.TemporaryDirectory() as folder:  # It must work when the day's budget is spent.
-        log = calls.CallLog(Path(folder, "calls.json"))
-        try:
-            reply = Model(role, settings, Path(folder), log).ask(request, [_TOOL.offer()], _SECONDS)
-        except EeebotError as error:
-            return Note("failure", error.cause, error.remedy)
-        except failures.OutageError as error:
-            return Note("failure", str(error), "Start the gateway, or check EEEBOT_GATEWAY_URL.")
-        except (failures.ContextFullError, failures.BudgetSpentError) as error:
-            return Note(
-                "failure", f"{name} was not tried: {error}", "Check `budget` in eeebot.yaml."
-            )
-        made = log.read()
-    if [call.name for call in reply.calls][:1] != [_TOOL.name]:
-        return Note(
-            "failure",
-            f"{name} answers, but did not call the tool that it was asked to call",
-            "Choose a model that can, and let the server pass tools on (llama.cpp: --jinja).",
-        )
-    if swapped := calls.fallbacks(made):
-        return Note(
-            "warning", swapped[0], "Ask for it by that name, or check the gateway's routes."
-        )
-    return Note("ok", f"{name} calls tools ({made[-1]['seconds']:.1f} s)")
+        yield model_probe.try_model(name, role, settings)
 
 
 def _messages(root: Path, send: bool) -> Iterator[Note]:

@@ -10,6 +10,7 @@ from eeebot.base.files import read_json, write_json
 
 # What gateways add to a model's name without meaning another model.
 _DECORATION = re.compile(r"^.*/|([-:@](latest|free|\d{4}-\d\d-\d\d|\d{8}|\d{4})|\.gguf)$")
+LARGER_CONTEXT = "Give it a larger context (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size)."
 
 
 class ModelCall(TypedDict):
@@ -20,6 +21,8 @@ class ModelCall(TypedDict):
     prompt_tokens: int | None
     completion_tokens: int | None
     cached_tokens: NotRequired[int]  # Of `prompt_tokens`. Absent where the server does not say.
+    thinking_tokens: NotRequired[int]  # Billed as output, and left out of `completion_tokens`.
+    truncated: NotRequired[bool]
     estimated_tokens: NotRequired[int]
     seconds: float
     error: NotRequired[str]
@@ -30,6 +33,7 @@ def tokens(calls: Iterable[ModelCall]) -> int:
     return sum(
         (call["prompt_tokens"] or 0)
         + (call["completion_tokens"] or 0)
+        + call.get("thinking_tokens", 0)
         + call.get("estimated_tokens", 0)
         for call in calls
     )
@@ -42,6 +46,17 @@ def is_fallback(requested: str, served: str) -> bool:
 def fallbacks(calls: Iterable[ModelCall]) -> list[str]:
     swapped = (call for call in calls if call.get("fallback"))
     return sorted({f"{call['served']} served in place of {call['requested']}" for call in swapped})
+
+
+def truncation(calls: Iterable[ModelCall]) -> str | None:
+    """What to tell the operator, if a server seems to have dropped part of a request."""
+    read = [call["prompt_tokens"] or 0 for call in calls if call.get("truncated")]
+    if not read:
+        return None
+    return (
+        f"the server seems to have cut the request to {max(read):,} tokens, which loses the task. "
+        f"{LARGER_CONTEXT}"
+    )
 
 
 class CallLog:

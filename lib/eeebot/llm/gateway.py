@@ -1,23 +1,21 @@
 """Asks a model, within the budgets, and records every call."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any
 
 from eeebot.base.redaction import redact
-from eeebot.base.text import one_line
-from eeebot.llm import calls, failures, prices, replies, transport
+from eeebot.base.text import REFUSAL_LIMIT, one_line
+from eeebot.llm import calls, failures, prices, replies, streams, transport, usage
 from eeebot.llm.calls import CallLog, ModelCall
+from eeebot.llm.dialect import Dialect
 from eeebot.llm.failures import BadToolCallError, BudgetSpentError, OutageError, RefusedError
 from eeebot.llm.replies import Message, Reply
 from eeebot.settings import host
 from eeebot.settings.instance import Settings, model_for
 
 RETRY_PAUSES = (1, 3)
-_CHARACTERS_PER_TOKEN = 3  # On the low side, so that an estimate errs towards the budget.
-_SMALLEST_CONTEXT = 1000
+_MAX_STREAM_BYTES = 32_000_000  # An event of some 250 bytes carries one token.
 
 
 class Model:
@@ -29,11 +27,12 @@ class Model:
         self._settings, self._budget = settings, settings["budget"]
         self._private = private
         self._log = log
-        self._url = host.gateway_url() + "/chat/completions"
-        self._headers = {"Content-Type": "application/json", "User-Agent": "eeebot"}
-        if key := host.api_key():
-            self._headers["Authorization"] = f"Bearer {key}"
-        self._options = {"max_tokens": self._budget["tokens_per_reply"]}
+        self._url = host.gateway_route("chat/completions")
+        self._headers = host.gateway_headers() | {"Content-Type": "application/json"}
+        extra = settings.get("requests", {}).get(self._name, {})
+        self._dialect = Dialect(self._name, self._budget["tokens_per_reply"], extra)
+        self._truncation = usage.TruncationWatch()
+        self.has_streamed = False
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Message], seconds: float) -> Reply:
         """One reply within `seconds`, retries included. `failures` has what it raises."""
@@ -45,16 +44,23 @@ class Model:
                 return self._attempt(messages, tools, max(deadline - monotonic(), 0))
             except BadToolCallError as error:
                 return replies.unusable(f"Your tool call was refused, and not run: {error}")
-            except OutageError as outage:
-                pause = max(pauses.pop(0), outage.wait_seconds) if pauses else None
-                if pause is None or monotonic() + pause >= deadline:
+            except (OutageError, RefusedError, failures.ContextFullError) as error:
+                if self._may_adapt(error):
+                    continue
+                if not isinstance(error, OutageError) or not pauses:
+                    raise
+                pause = max(pauses.pop(0), error.wait_seconds)
+                if monotonic() + pause >= deadline:
                     raise
                 sleep(pause)
-            except (RefusedError, failures.ContextFullError) as error:
-                # Some models take no `max_tokens`, and others none as large.
-                if not self._options or not _is_about_reply_limit(str(error)):
-                    raise
-                self._options = {}
+
+    def _may_adapt(self, error: Exception) -> bool:
+        if isinstance(error, failures.OutOfCreditError):
+            return False  # Without its limit, a request would cost more still.
+        if isinstance(error, OutageError):  # llama.cpp has refused a stream with a 500.
+            return self._dialect.adapt_streaming(str(error))
+        said = getattr(error, "cause", str(error))
+        return self._dialect.adapt_streaming(said) or self._dialect.adapt(said)
 
     def _require_tokens(self) -> None:
         if calls.spent_today(self._private) >= self._budget["tokens_per_day"]:
@@ -69,9 +75,6 @@ class Model:
     ) -> Reply:
         # The model's own turns go back as they came, since some are signed.
         messages = [each if each["role"] == "assistant" else redact(each) for each in messages]
-        payload = {"model": self._name, "messages": messages, "tools": tools, **self._options}
-        # Half a surrogate pair, which a model can write, makes strict servers refuse the history.
-        request = json.dumps(payload, ensure_ascii=False).encode(errors="replace")
         call = ModelCall(
             role=self._role,
             requested=self._name,
@@ -82,9 +85,9 @@ class Model:
         )
         started = monotonic()
         try:
-            return self._exchange(request, [t["function"]["name"] for t in tools], seconds, call)
+            return self._exchange(messages, tools, seconds, call)
         except Exception as error:
-            call["error"] = one_line(getattr(error, "cause", str(error)))
+            call["error"] = one_line(getattr(error, "cause", str(error)), REFUSAL_LIMIT)
             raise
         finally:
             call["seconds"] = round(monotonic() - started, 2)
@@ -93,58 +96,41 @@ class Model:
             prices.charge(self._private, call, self.spender, self._settings["prices"])
 
     def _exchange(
-        self, request: bytes, offered: list[str], seconds: float, call: ModelCall
+        self, messages: Sequence[Message], tools: Sequence[Message], seconds: float, call: ModelCall
     ) -> Reply:
+        request, receiver = self._dialect.request(messages, tools), streams.Receiver()
+        silence = self._budget["seconds_of_silence"]
         try:
-            answer = transport.post(self._url, self._headers, request, seconds)
+            with transport.stream(
+                "POST", self._url, self._headers, request, seconds, _MAX_STREAM_BYTES, silence
+            ) as answer:
+                body = receiver.read(answer.pieces)
         except OSError as error:
-            if isinstance(error, TimeoutError):  # The model may well have been working.
-                call["estimated_tokens"] = len(request) // _CHARACTERS_PER_TOKEN
-            raise OutageError(f"{host.gateway_url()} does not answer ({error})") from None
-        body = _parsed(answer.body)
+            if receiver.is_stream or isinstance(error, TimeoutError):  # The model was at work.
+                usage.note(call, None, len(request), receiver.characters)
+            raise OutageError(_no_answer(error)) from None
+        self.has_streamed = receiver.is_stream
         if answer.status == 200:
-            _note_usage(call, body, len(request), len(answer.body))
-            if reply := replies.read(body, offered):
-                read_part = _is_too_few(call["prompt_tokens"], len(request))
-                return reply._replace(may_be_truncated=read_part and not reply.calls)
-        raise failures.classify(answer.status, answer.headers, body, self._role)
+            usage.note(call, body, len(request), receiver.characters)
+            if reply := replies.read(body, [tool["function"]["name"] for tool in tools]):
+                if self._truncation.is_cut(_size(messages, tools), call["prompt_tokens"]):
+                    call["truncated"] = True
+                return reply._replace(may_be_truncated="truncated" in call and not reply.calls)
+        raise failures.classify(answer.status, answer.headers, body, self._role, self._name)
 
 
-def _parsed(body: bytes) -> Any:
-    text = body.decode("utf-8-sig", errors="replace")
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+def _size(messages: Sequence[Message], tools: Sequence[Message]) -> int:
+    """Without the reasoning, which a server may rightly leave out of the prompt."""
+    said = (f"{each.get('content')}{each.get('tool_calls', '')}" for each in messages)
+    return sum(map(len, said)) + len(str(tools))
 
 
-def _note_usage(call: ModelCall, body: Any, request_bytes: int, answer_bytes: int) -> None:
-    fields = body if isinstance(body, dict) else {}
-    usage = fields["usage"] if isinstance(fields.get("usage"), dict) else {}
-    prompt = call["prompt_tokens"] = _count(usage.get("prompt_tokens"))
-    completion = call["completion_tokens"] = _count(usage.get("completion_tokens"))
-    details = usage.get("prompt_tokens_details")
-    cached = details.get("cached_tokens") if isinstance(details, dict) else None
-    if prompt and _count(cached) is not None:
-        call["cached_tokens"] = min(_count(cached) or 0, prompt)
-    # No request has zero tokens: that is a server's way of not saying.
-    uncounted = request_bytes * (not prompt) + answer_bytes * (completion is None)
-    if uncounted:
-        call["estimated_tokens"] = uncounted // _CHARACTERS_PER_TOKEN
-    if isinstance(served := fields.get("model"), str) and served:
-        call["served"] = one_line(served)
-        if calls.is_fallback(call["requested"], served):
-            call["fallback"] = True
-
-
-def _count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value < 10**9 else None
-
-
-def _is_too_few(prompt_tokens: int | None, request_bytes: int) -> bool:
-    """Whether a server cut the request to fit its context, as Ollama does without saying."""
-    return _SMALLEST_CONTEXT <= (prompt_tokens or 0) < request_bytes / 10
-
-
-def _is_about_reply_limit(message: str) -> bool:
-    return any(words in message for words in ("max_tokens", "max_completion", "in the completion"))
+def _no_answer(error: OSError) -> str:
+    said = f"{host.gateway_url()} does not answer ({error})"
+    if isinstance(error, transport.SilenceError):
+        return f"{said}; budget.seconds_of_silence sets that limit"
+    if isinstance(error, TimeoutError):
+        return f"{said}; budget.seconds_per_call sets the longest wait"
+    if isinstance(error, transport.UntrustedError):
+        return f"{said}; name the server's authority in SSL_CERT_FILE"
+    return said

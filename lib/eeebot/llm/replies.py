@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 Message = dict[str, Any]
 
-# Some providers refuse a history in which a tool call lacks the reasoning that came with it.
-_ECHOED = ("reasoning_content", "reasoning_details", "extra_content")
+# Some providers refuse a history in which a turn lacks the reasoning that came with it. Each has
+# its own name for that, and takes it back under the same one.
+REASONING = ("reasoning_content", "reasoning", "reasoning_details", "thinking_blocks")
+_ECHOED = (*REASONING, "extra_content")
 _MARKUP_CALL = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
 _MARKUP_FUNCTION = re.compile(r"\s*<function=(\w+)>(.*)</function>\s*", re.DOTALL)
 _MARKUP_PARAMETER = re.compile(r"<parameter=(\w+)>\n?(.*?)\n?</parameter>", re.DOTALL)
@@ -50,8 +52,8 @@ def calls_in(message: Message) -> list[ToolCall]:
     ]
 
 
-def unusable(problem: str, text: str = "", finish_reason: str | None = None) -> Reply:
-    return Reply(_message(text, [], {}), text, finish_reason, problem)
+def unusable(problem: str) -> Reply:
+    return Reply(_message("", [], {}), problem=problem)
 
 
 def read(body: Any, offered: Collection[str]) -> Reply | None:
@@ -67,21 +69,24 @@ def read(body: Any, offered: Collection[str]) -> Reply | None:
     raw_calls = sent.get("tool_calls")
     if not raw_calls:
         text, raw_calls = _calls_in_text(text, offered)
+    problem = None
     try:
         calls = _normalised(raw_calls)
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
-        return unusable(CUT_OFF if finish_reason == "length" else BROKEN, text, finish_reason)
+        calls, problem = [], BROKEN
     if finish_reason == "length":  # A server may have closed the brackets of a cut-off call.
-        return unusable(CUT_OFF, text, finish_reason)
-    if not text and not calls:
-        return unusable(EMPTY, text, finish_reason)
-    return Reply(_message(text, calls, sent), text, finish_reason)
+        calls, problem = [], CUT_OFF
+    if not (text or calls or problem):
+        problem = EMPTY
+    return Reply(_message(text, calls, sent), text, finish_reason, problem)
 
 
 def _message(text: str, calls: list[Message], sent: Mapping[str, Any]) -> Message:
-    if not calls:
-        return {"role": "assistant", "content": text or "(no usable reply)"}
     echoed = {key: sent[key] for key in _ECHOED if sent.get(key)}
+    if sent.get("reasoning_content") == "":  # DeepSeek wants even that back.
+        echoed["reasoning_content"] = ""
+    if not calls:
+        return {"role": "assistant", "content": text or "(no usable reply)", **echoed}
     return {"role": "assistant", "content": text, "tool_calls": calls, **echoed}
 
 

@@ -2,6 +2,7 @@
 
 import http.client
 import queue
+import ssl
 import threading
 import urllib.request
 from collections.abc import Iterator, Mapping
@@ -28,6 +29,14 @@ class Stream(NamedTuple):
 
 class TooLargeError(OSError):
     """The answer is longer than the caller allows."""
+
+
+class SilenceError(TimeoutError):
+    """The answer began, and then nothing came for too long."""
+
+
+class UntrustedError(OSError):
+    """The server's certificate could not be verified."""
 
 
 def request(
@@ -61,7 +70,7 @@ def stream(
     max_bytes: int = MAX_ANSWER_BYTES,
     silence: float = float("inf"),
 ) -> Iterator[Stream]:
-    """The body as it arrives. Once it has begun, a pause of `silence` is a TimeoutError too."""
+    """The body as it arrives. Once it has begun, a pause of `silence` ends it too."""
     exchange = _Exchange(seconds, max_bytes)
     # A socket's time-out starts again with every byte, so only a clock outside it is a deadline.
     threading.Thread(target=exchange.run, args=(method, url, headers, body), daemon=True).start()
@@ -98,7 +107,9 @@ class _Exchange:
         try:
             piece = self._arrived.get(timeout=min(left, silence))
         except queue.Empty:
-            raise TimeoutError(f"silent for {silence:g} s" if silence < left else late) from None
+            if silence < left:
+                raise SilenceError(f"silent for {silence:g} s") from None
+            raise TimeoutError(late) from None
         if isinstance(piece, OSError):
             raise piece
         return piece
@@ -111,7 +122,9 @@ class _Exchange:
         except TooLargeError as error:
             self._arrived.put(error)
         except (OSError, ValueError, http.client.HTTPException) as error:
-            self._arrived.put(OSError(str(getattr(error, "reason", error))))
+            reason = getattr(error, "reason", error)
+            is_untrusted = isinstance(reason, ssl.SSLCertVerificationError)
+            self._arrived.put((UntrustedError if is_untrusted else OSError)(str(reason)))
 
     def _read(self, response: http.client.HTTPResponse) -> None:
         self.status = response.status

@@ -18,7 +18,8 @@ def variable(name: str) -> str:
 
 
 def gateway_url() -> str:
-    url = variable("EEEBOT_GATEWAY_URL").rstrip("/").removesuffix("/chat/completions")
+    """Without its query, which may hold a key."""
+    url = variable("EEEBOT_GATEWAY_URL")
     remedy = "Set it to an OpenAI-compatible server, such as http://localhost:11434/v1."
     if not url:
         raise EeebotError("there is work to do, but EEEBOT_GATEWAY_URL is not set", remedy)
@@ -31,7 +32,23 @@ def gateway_url() -> str:
         raise EeebotError("EEEBOT_GATEWAY_URL is not an http or https address", remedy)
     if parts.username:
         raise EeebotError("EEEBOT_GATEWAY_URL holds a login", "Put the key in EEEBOT_API_KEY.")
-    return url
+    return url.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
+
+
+def gateway_route(path: str) -> str:
+    """With the query, in which Azure wants its `api-version`."""
+    url = f"{gateway_url()}/{path}"
+    query = urlsplit(variable("EEEBOT_GATEWAY_URL")).query
+    return f"{url}?{query}" if query else url
+
+
+def gateway_headers() -> dict[str, str]:
+    headers = {"User-Agent": "eeebot"}
+    if key := api_key():
+        headers["Authorization"] = f"Bearer {key}"
+        if "api-version=" in variable("EEEBOT_GATEWAY_URL"):
+            headers["api-key"] = key  # Azure's dated API takes a bearer for an Entra token.
+    return headers
 
 
 def local_gateway_port() -> int | None:

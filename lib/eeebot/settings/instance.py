@@ -35,6 +35,7 @@ class Budget(TypedDict):
     cost_per_day: NotRequired[float]
     tokens_per_reply: int
     seconds_per_call: int
+    seconds_of_silence: int
 
 
 class IntegrateSettings(TypedDict):
@@ -89,6 +90,7 @@ class Settings(TypedDict):
     surface: list[str]
     gate: GateSettings
     models: dict[str, str]
+    requests: NotRequired[dict[str, dict[str, Any]]]
     budget: Budget
     prices: dict[str, spending.Price]
     initiative: NotRequired[Initiative]
