@@ -2,12 +2,15 @@
 
 import os
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from eeebot.site import drawing, frame
 from eeebot.site.paths import MENU
+from eeebot.state.instance import open_instance
 from support.browser import PROGRAM, Browser
 from support.dashboard import CHANNEL_APP, live_the_last_days, outlet, served
 from support.month import live_a_month
@@ -34,13 +37,13 @@ def browser(chromium):
 
 def crawl(browser, site, start="index.html"):
     """Follow every link, at a phone's width. Returns the probe states of each page's panels."""
-    browser.look(width=360)
+    browser.look(width=320)
     found, anchors, wanted = {}, {}, [(start, "")]
     for path, fragment in wanted:
         if path not in found:
             browser.open((site / path).as_uri())
             assert browser.ask("getComputedStyle(document.body).margin") == "0px", "it has no style"
-            assert browser.ask("document.documentElement.scrollWidth") <= 360, path
+            assert browser.ask("document.documentElement.scrollWidth") <= 320, path
             assert browser.ask("document.querySelectorAll('script, img, [onerror]').length") == 0
             assert len(browser.each("h1")) == 1
             pairs = browser.each(".panel", "[e.querySelector('h2').innerText, e.classList[1]]")
@@ -82,16 +85,28 @@ def test_a_simulated_month(browser, tmp_path):
     the_filter_works(browser, site, blocked=outcomes["blocked:"])
     paging_reaches_every_cycle(browser, site)
     the_live_pages_are_the_same(browser, project, site)
+    a_phone_shows_what_matters_first(browser, site)
+
+
+def a_phone_shows_what_matters_first(browser, site):
+    browser.look(width=320, height=640)
+    browser.open((site / "index.html").as_uri())
+    for anchor in ("health", "waits-for-you", "landed-since-yesterday", "spent-today"):
+        assert browser.each(f"#{anchor}", "e.getBoundingClientRect().top")[0] < 640, anchor
+    labels = browser.each(".bars text[text-anchor]", "e.getBoundingClientRect().toJSON()")
+    assert all(box["height"] >= 13 and box["right"] <= 320 for box in labels)
+    assert labels and all(a["right"] < b["left"] for a, b in pairwise(labels))
 
 
 def the_filter_works(browser, site, blocked):
     browser.open((site / "cycles.html").as_uri())
     everything = browser.each(".items .mark")
-    assert set(everything) == {"PASS", "BLOCK", "unknown"}
+    assert set(everything) == {"PASS", "BLOCK", "ungated"}
     browser.click("label:has([value=BLOCK])")
     assert browser.each(".items .mark") == ["BLOCK"] * blocked
     browser.click("label:has([value=defect])")
     assert browser.each(".items .tag") == ["defect"] * 2
+    assert browser.each("label:has(:checked) small") == ["2", "2"]
 
     browser.open((site / "cycles.html").as_uri())
     browser.each("[name=verdict]:checked", "e.focus()")
@@ -115,6 +130,19 @@ def the_live_pages_are_the_same(browser, project, site):
             static = browser.each("body")
             browser.open(f"http://127.0.0.1:{server.port}/{path}")
             assert browser.each("body") == static
+
+
+def test_the_skip_link_does_not_stop_the_reload(project, browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(frame, "RELOAD_SECONDS", 2)
+    project.eeebot("site", "--out", site := tmp_path / "site")
+    with open_instance(project.root) as instance:
+        (site / "index.html").write_bytes(drawing.draw(instance, "index.html", is_local=True))
+    browser.open(f"{(site / 'index.html').as_uri()}#content")
+    (site / "index.html").write_text("<title>Later</title><link rel=icon href=icon.svg>")
+
+    browser.wait_for_a_load()
+
+    assert browser.ask("document.title") == "Later"
 
 
 def test_hostile_text_stays_text(project, model, browser, tmp_path):

@@ -71,7 +71,10 @@ def test_it_needs_a_repository(project, pages):
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
-        *(({"operator": x}, "placeholder") for x in ("TODO", "TBD: ask", "<your name>", " ", "…")),
+        *(
+            ({"operator": x}, "placeholder")
+            for x in ("TODO", "TBD: ask", "Your App Name", "<your name>", " ", "…")
+        ),
         ({"contact": "ask the operator"}, "no email address"),
         ({"scopes": ["youtube.uplaod"]}, "channel_app.uses"),
     ],
@@ -97,3 +100,21 @@ def test_scopes_are_read_as_people_paste_them():
         "drive.file",
     ]
     assert app.contact == "privacy@example.org" and not app.uses_youtube
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["name: [Your App]", "name: {{app}}", "contact: TODO: ask", "site_verification: <token>"],
+)
+def test_a_placeholder_that_is_not_even_text_stops_only_this_job(project, pages, line):
+    project.commit({"eeebot.yaml": f"channel_app:\n  {line}\n\n  kept: x\nsurface: [scripts/]\n"})
+
+    assert "line 2" in project.refusal("channel-app")
+    assert project.cycle() is None and project.said[0].startswith("idle")
+
+
+def test_a_persons_own_privacy_policy_stays(project, pages):
+    pages.commit({"privacy.html": "Mine"})
+
+    assert "privacy.html that eeebot did not write" in project.refusal("channel-app")
+    assert pages.git("ls-files") == "privacy.html"

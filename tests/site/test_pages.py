@@ -53,7 +53,7 @@ def test_a_cycle_is_shown_while_it_runs_and_then_stage_by_stage(broken, model):
         assert fact in told
     flag = "Another model served the executor: another served in place of scripted."
     assert flag in told and flag in text_of(page(broken, "index.html"))
-    assert "fallback another 1 0" in text_of(page(broken, "agent.html"))
+    assert "scripted another fallback 1 0" in text_of(page(broken, "agent.html"))
 
 
 def test_a_cycles_page_keeps_the_strip_of_its_time(broken, model):

@@ -1,8 +1,12 @@
+import json
 import os
+from contextlib import closing
 
 import pytest
 
+from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
+from eeebot.git.external import ExternalRepository
 from eeebot.site import build, publish
 from eeebot.site.paths import cycle_path, day_path
 from support.dashboard import outlet, published
@@ -53,7 +57,7 @@ def test_without_a_repository_it_says_so_and_succeeds(project):
 def test_it_commits_only_when_a_page_has_changed(project, tmp_path):
     pages = outlet(tmp_path / "pages", bare=False)
     pages.commit({"CNAME": "example.org\n"})
-    assert "11 files changed" in project.make("publish")
+    assert "12 files changed" in project.make("publish")
     tip = pages.tip()
     wait(minutes=45)
     project.cycle()
@@ -126,7 +130,7 @@ def test_transcripts_are_published_only_while_the_operator_wants_that(project, p
 
 @pytest.mark.parametrize("secret", [TOKEN, "the <host's> own & only key"])
 def test_a_secret_stops_the_publish_until_it_is_masked(project, pages, secret):
-    record(project, a_cycle("ab", reason=f"It printed {secret} there"))
+    project.configure(charter=f"It printed {secret} there")
     os.environ["SOME_KEY"] = "the <host's> own & only key"
 
     message = project.refusal("publish")
@@ -135,7 +139,7 @@ def test_a_secret_stops_the_publish_until_it_is_masked(project, pages, secret):
     assert pages.refs() == ""
     project.configure(dashboard={"secrets": "mask"})
     published(project)
-    assert "It printed [secret] there" in pages.git("show", "HEAD:cycles.html")
+    assert "It printed [secret] there" in pages.git("show", "HEAD:agent.html")
     everything = pages.git("cat-file", "--batch-all-objects", "--batch")
     assert TOKEN not in everything and "only key" not in everything
 
@@ -168,3 +172,54 @@ def test_it_never_writes_pages_into_the_instance(project, tmp_path):
         with pytest.raises(EeebotError, match=problem):
             published(project)
     assert project.refs() == before
+
+
+@pytest.mark.parametrize("name", ["index.html", "style.css", "site.json"])
+def test_a_persons_own_file_is_never_replaced(project, tmp_path, name):
+    pages = outlet(tmp_path / "pages", bare=False)
+    pages.commit({name: "Mine"})
+    before = pages.refs()
+
+    with pytest.raises(EeebotError, match=f"a {name} that eeebot did not write.*Rename or delete"):
+        published(project)
+
+    assert (pages.refs(), pages.read(name)) == (before, "Mine")
+
+
+def test_a_file_that_a_person_has_yet_to_commit_is_not_replaced_either(project, tmp_path):
+    pages = outlet(tmp_path / "pages", bare=False)
+    pages.write({"index.html": "Mine"})
+
+    with pytest.raises(EeebotError, match="cannot take the pages"):
+        published(project)
+
+    assert (pages.refs(), pages.read("index.html")) == ("", "Mine")
+
+
+@pytest.mark.parametrize("by_the_first_release", [False, True])
+def test_a_site_belongs_to_one_instance(project, pages, tmp_path, by_the_first_release):
+    published(project)
+    if by_the_first_release:
+        with closing(ExternalRepository(pages.root, "")) as site:
+            notes = json.loads(site.read_path(pages.tip(), "site.json"))
+            old = site.add_file(json.dumps({"state": notes["state"], "layout": "0"}).encode())
+            tree = site.edit_tree(pages.tip(), {"site.json": old})
+            site.swap("pages", pages.tip(), site.add_commit(tree, [pages.tip()], "Publish\n"))
+    other = Project.create(tmp_path / "other", {"docs/a.md": "# A\n"})
+    init(other.root)
+
+    with pytest.raises(EeebotError, match="another instance"):
+        published(other)
+    record(project, a_cycle("ab"))
+    assert "files changed" in published(project)
+
+
+def test_a_page_that_was_deleted_comes_back(project, tmp_path):
+    pages = outlet(tmp_path / "pages", bare=False)
+    record(project, cycle := a_cycle("ab"))
+    published(project)
+    pages.commit({path_of(cycle): None})
+
+    published(project)
+
+    assert "cycle-ab" in pages.read(path_of(cycle))

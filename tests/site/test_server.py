@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from eeebot.base import clock
 from eeebot.site.paths import cycle_path
 from eeebot.site.server import Pages, is_own_host
 from support.dashboard import fetch, served
@@ -23,6 +24,10 @@ def test_it_serves_the_site_its_status_and_its_metrics_and_writes_nothing(projec
         assert fetch(server, "/healthz").text == "ok\n"
         assert fetch(server, "/style.css?v=1").headers["Content-Type"].startswith("text/css")
         assert fetch(server, "/", "HEAD").headers["Content-Length"] == str(len(front.text.encode()))
+        day = f"/cycles/{clock.stamp()[:10]}"
+        for folder, target in (("/cycles/", "/cycles.html"), (day, f"{day}/index.html")):
+            assert fetch(server, folder).headers["Location"] == target
+            assert fetch(server, target).status == 200
         assert {fetch(server, "/", verb).status for verb in ("POST", "PUT", "DELETE")} == {405}
         assert fetch(server, "/", Host="elsewhere.example").status == 403
         for path in (

@@ -59,6 +59,11 @@ class Browser:
         while self._loads == loads or self.ask("location.href") == "about:blank":
             self._receive()
 
+    def wait_for_a_load(self):
+        loads = self._loads
+        while self._loads == loads:
+            self._receive()
+
     def ask(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
         assert "exceptionDetails" not in answer, answer

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from eeebot.audit.fitness import Fitness, fitness_of
+from eeebot.audit.health import Health, health_of
 from eeebot.base import clock
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
@@ -45,6 +46,7 @@ class Status(TypedDict):
     root: str
     main: str
     tip: str
+    health: Health
     paused: Pause | None
     in_flight: InFlight | None
     gateway_down_until: str | None
@@ -72,6 +74,7 @@ def status_of(instance: Instance) -> Status:
         root=str(instance.root),
         main=instance.main,
         tip=instance.tip(),
+        health=health_of(instance),
         paused=instance.record().get("paused"),
         in_flight=InFlight(cycle=open_cycle.cycle()["id"], stage=open_cycle.next_stage())
         if open_cycle

@@ -5,7 +5,7 @@ The kernel holds them, so a crash leaves none behind.
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -42,6 +42,17 @@ def hold_cycle(folder: Path) -> Iterator[int]:
         return
     with _locked(path, wait=False) as descriptor:
         yield descriptor
+
+
+def is_cycle_running(folder: Path) -> bool:
+    import fcntl
+
+    with suppress(FileNotFoundError), open(folder / "locks/cycle", "rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def _lock_file(folder: Path, name: str) -> Path:

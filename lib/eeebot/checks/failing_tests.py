@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
+from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_note, write_json
 from eeebot.base.progress import Progress
@@ -36,6 +37,7 @@ _WORDS = {
 class _Run(TypedDict):
     commit: str
     feed: LocalCiFeed
+    at: NotRequired[str]
     whole_at: NotRequired[str | None]  # The last commit on which every test ran.
 
 
@@ -103,6 +105,12 @@ def summary(instance: Instance) -> str:
     return f"{text}, but {'; '.join(caveats)}" if caveats else text
 
 
+def last_tested(instance: Instance) -> tuple[str, str | None] | None:
+    """The commit and the time of this host's latest run."""
+    run = _last_run(instance)
+    return (run["commit"], run.get("at")) if run and run["commit"] else None
+
+
 def is_current(instance: Instance) -> bool:
     run = _last_run(instance)
     return run is not None and run["commit"] == instance.tip()
@@ -138,7 +146,7 @@ def note(
         if green := passed_at.get(defect["test"], whole_at):
             defect["passed_at"] = green
     whole_at = commit if files is None else whole_at
-    write_json(_file(instance), _Run(commit=commit, feed=feed, whole_at=whole_at))
+    write_json(_file(instance), _Run(commit=commit, feed=feed, at=clock.stamp(), whole_at=whole_at))
     if files is None:
         note_whole_run(instance.cache, report)
 

@@ -4,6 +4,7 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 
+from eeebot.audit.health import line_of
 from eeebot.audit.status import QueueEntry, Status, status_of
 from eeebot.base import clock
 from eeebot.base.text import printable
@@ -23,6 +24,8 @@ def show(arguments: Namespace) -> None:
 def _lines(status: Status) -> Iterator[str]:
     yield f"instance  {status['root']} ({status['main']} at {status['tip'][:7]})"
     yield f"loop      {_loop(status)}"
+    problems = map(line_of, status["health"]["problems"])
+    yield from (f"health    {line}" for line in list(problems) or [status["health"]["line"]])
     if status["remote"]:
         yield f"remote    {status['remote']}"
     for review in status["reviews"]:
@@ -52,7 +55,7 @@ def _loop(status: Status) -> str:
         return f"{flight['cycle']} is open, at `{flight['stage']}`"
     if until := status["gateway_down_until"]:
         return f"the gateway was down; the next try is after {clock.readable(until)}"
-    return "ready"
+    return "stopped" if status["health"]["state"] == "stopped" else "ready"
 
 
 def _entry(entry: QueueEntry) -> Iterator[str]:

@@ -7,6 +7,7 @@ from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.checks import bisection
 from eeebot.demand import queue
+from eeebot.fitness import targets
 from eeebot.git import branches
 from eeebot.landing import decisions, landings, reverts, reviews, sync
 from eeebot.llm import calls, prices
@@ -84,6 +85,7 @@ def _wait_for_the_model(instance: Instance) -> str | None:
 
 
 def _begin(instance: Instance, seen: idle.Inputs) -> str:
+    targets.require_valid()
     started, tip = clock.stamp(), instance.tip()
     presented = queue.to_present(instance)
     reverting = reverts.open_for_regression(instance)

@@ -48,6 +48,7 @@ def settle(
     on_request: bool = False,
 ) -> list[str]:
     """Add what was observed and the `closing` cycles to a commit, and return the news in it."""
+    targets.require_valid()
     now = clock.now()
     failing_tests.publish(instance, edit)
     feeds.publish(instance.private, edit, now)

@@ -20,13 +20,30 @@ class Miss(NamedTuple):
     metric: str
     value: float
     target: str
+    bound: float = 0
 
     def __str__(self) -> str:
         return f"{self.metric} is {self.value:,}, and should be {self.target}"
 
 
 def in_force() -> dict[str, Target]:
-    targets = {name: metric.target for name, metric in METRICS.items() if metric.target}
+    """With a wrong setting, the usual ones. `require_valid` says what is wrong."""
+    try:
+        return _as_set()
+    except EeebotError:
+        return _usual()
+
+
+def require_valid() -> None:
+    _as_set()
+
+
+def _usual() -> dict[str, Target]:
+    return {name: metric.target for name, metric in METRICS.items() if metric.target}
+
+
+def _as_set() -> dict[str, Target]:
+    targets = _usual()
     setting = re.sub(r"\s*=\s*", "=", host.variable(VARIABLE).lower())
     for item in re.findall(r"[^\s,;]+", setting):
         name, _, bound = item.partition("=")
@@ -82,5 +99,5 @@ def missed(card: Scorecard) -> list[Miss]:
             continue
         bound = target.bound * scale
         if value < bound if METRICS[name].better == "higher" else value > bound:
-            misses.append(Miss(name, value, describe(METRICS[name], target)))
+            misses.append(Miss(name, value, describe(METRICS[name], target), bound))
     return misses

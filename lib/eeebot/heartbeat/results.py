@@ -33,13 +33,18 @@ def latest(private: Path) -> Report | None:
     """None if no heartbeat has run on this host."""
     if not (run := read(private, "run")):
         return None
-    results = [result for name in run["collectors"] if (result := of(private, name))]
+    results = [of(private, name) or _damaged(name, run["at"]) for name in run["collectors"]]
     return Report(run["at"], results, run["undelivered"])
 
 
 def of(private: Path, name: str) -> Result | None:
     result: Result | None = read(private, f"results/{name}")
-    return result
+    return result if result and result.keys() >= {"name", "probe", "summary", "problems"} else None
+
+
+def _damaged(name: str, at: str) -> Result:
+    why = "its result is damaged"
+    return Result(name=name, probe="probe_unavailable", at=at, seconds=0, summary=why, problems={})
 
 
 def save(private: Path, result: Result) -> None:
@@ -53,7 +58,7 @@ def close(private: Path, report: Report) -> None:
 
 def read(private: Path, name: str) -> Any:
     try:
-        return read_json(private / "heartbeat" / f"{name}.json")
+        return read_json(private / "heartbeat" / f"{name}.json", dict)
     except (OSError, DamagedFileError):
         return None
 

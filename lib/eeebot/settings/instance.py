@@ -1,5 +1,6 @@
 """The instance's settings, as a commit has them. Their defaults are in the schemas."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NotRequired, TypedDict
@@ -171,4 +172,19 @@ def _load(repository: Repository, cache: Cache, commit: str, name: str) -> Any:
     if not entry and (error := misnamed(name, repository.children(commit))):
         raise error
     key = entry.id if entry else "absent"
-    return cache.remember(name, key, lambda: parse(name, repository.read(key) if entry else b""))
+    return cache.remember(
+        name, key, lambda: _parse_for_the_loop(name, repository.read(key) if entry else b"")
+    )
+
+
+def _parse_for_the_loop(name: str, content: bytes) -> Any:
+    """A fault under `channel_app` stops only that job, which reads the whole file for itself."""
+    try:
+        return parse(name, content)
+    except EeebotError:
+        from eeebot.base import yaml_nodes
+
+        text = yaml_nodes.decode(content, name)
+        block = r"(?im)^channel[ _-]?app *:.*\n?(?:(?:[ \t#].*)?\n|[ \t].*)*"
+        blanked = re.sub(block, lambda found: "\n" * found[0].count("\n"), text)
+        return parse(name, blanked.encode())

@@ -21,14 +21,17 @@ from eeebot.site.pages import (
     lineage,
     now,
     scorecard,
+    survey,
 )
 from eeebot.site.view import View
+from eeebot.state import findings
 
 _PAGES: dict[str, Callable[[View], Page]] = {
     "index.html": now.page,
     "cycles.html": cycles.latest,
     "lineage.html": lineage.latest,
     "scorecard.html": scorecard.page,
+    "survey.html": survey.page,
     "lessons.html": lessons.page,
     "hypotheses.html": hypotheses.page,
     "agent.html": agent.page,
@@ -45,6 +48,13 @@ def draw(view: View, path: str) -> bytes | None:
         return paths.asset(path)
     page = _PAGES[path](view) if path in _PAGES else _past(view, path)
     return page and framed(view, path, page)
+
+
+def current(view: View) -> list[str]:
+    try:
+        return [*CURRENT, *map(paths.objective_path, findings.objectives(view.state))]
+    except EeebotError:  # The survey's page says so.
+        return list(CURRENT)
 
 
 def of_day(view: View, day: str) -> list[str]:
@@ -77,7 +87,7 @@ def write(view: View, folder: Path) -> int:
     """The whole site, as files. Returns how many pages it has."""
     _require_ours(folder)
     past = (path for day in view.chronicle.days for path in of_day(view, day))
-    wanted = dict.fromkeys((*CURRENT, *past))
+    wanted = dict.fromkeys((*current(view), *past))
     for path in wanted:
         file, content = folder / path, draw(view, path) or b""
         if not file.is_file() or file.read_bytes() != content:
@@ -87,6 +97,8 @@ def write(view: View, folder: Path) -> int:
 
 
 def _past(view: View, path: str) -> Page | None:
+    if paths.OBJECTIVE.fullmatch(path):
+        return survey.objective(view, path)
     if not (found := paths.PAST.fullmatch(path)):
         return None
     day, name, month = found.group("day", "cycle", "month")

@@ -7,7 +7,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, one_line
 from eeebot.git import messages
 from eeebot.settings import host
-from eeebot.settings.instance import SETTINGS_FILE, ChannelApp
+from eeebot.settings.instance import SETTINGS_FILE, ChannelApp, parse
 from eeebot.site import paths
 from eeebot.site.pages import channel
 from eeebot.site.pages.channel import App
@@ -30,7 +30,8 @@ USES = {
 _ALIASES = {"email": "userinfo.email", "profile": "userinfo.profile"}
 _REQUIRED = ("name", "operator", "contact", "scopes", "kept")
 _PLACEHOLDER = re.compile(
-    r"\W*|(?i:todo|tbd|tba|fixme|change ?me|placeholder|x{3,}|n/a|your[ _-]\w+[ _-]here)\W*"
+    r"\W*|(?i:todo|tbd|tba|fixme|change ?me|placeholder|x{3,}|n/a|your[ _-]\w+[ _-]here"
+    r"|your([ _-](app|application|company|contact|e-?mail|address|name|operator|here))+)\W*"
     r"|(TODO|TBD|FIXME)\b.*|<[^<>]*>|\[[^\[\]]*\]|\$?\{.*\}",
     re.DOTALL,
 )
@@ -38,10 +39,12 @@ _EMAIL = re.compile(r"(?:[^<>]*<)?(?:mailto:)?([\w.+'-]+@[\w-]+(?:\.[\w-]+)+)>?"
 
 
 def run(instance: Instance) -> str:
-    app = checked(instance.settings().get("channel_app", ChannelApp()))
+    content = instance.repository.read_path(instance.tip(), SETTINGS_FILE) or b""
+    app = checked(parse(SETTINGS_FILE, content).get("channel_app", ChannelApp()))
     if not host.variable(VARIABLE):
         raise EeebotError(f"{VARIABLE} is not set", "Set it to a Git repository for these pages.")
     with open_pages_repository(instance, VARIABLE, channel.GENERATOR) as target:
+        target.require_about(app.name, app.contact)
         # The date on a policy is that of its last change.
         day = target.notes().get("updated", "")
         if not all(target.has(path, page) for path, page in channel.pages(app, day).items()):

@@ -9,19 +9,23 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import digest, one_line
 from eeebot.fitness import scorecard
+from eeebot.gate.verdicts import proof_line
 from eeebot.llm.calls import tokens
 from eeebot.site.usage import Usage, usage_of
+from eeebot.state.cycles import undoes
 from eeebot.state.history import History
 from eeebot.state.history_index import HistoryIndex
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Investment, Scorecard
 from eeebot.state.store import Snapshot
 
-Verdict = Literal["PASS", "BLOCK", "unknown"]
+Verdict = Literal["PASS", "WAIT", "BLOCK", "ungated", "unknown"]
 VERDICTS: dict[Verdict, str] = {
     "PASS": "The gate was green.",
+    "WAIT": "The gate found nothing broken, but left the decision to a person.",
     "BLOCK": "The gate was red, and main did not move.",
-    "unknown": "The cycle ended before the gate, or its record cannot be read.",
+    "ungated": "The cycle ended before the gate.",
+    "unknown": "Its record cannot be read.",
 }
 TREND_DAYS = 14
 
@@ -38,6 +42,8 @@ class Row(TypedDict):
     kind: str
     target: str
     merge: str | None
+    landed: str  # When, or empty.
+    proof: str | None
     undoes: str | None
     direction: Investment | None
     tokens: int
@@ -52,7 +58,15 @@ class Trend(NamedTuple):
 def verdict_of(cycle: Cycle) -> Verdict:
     if cycle.get("outcome") == "blocked" or ("gate" in cycle and cycle["gate"]["result"] == "red"):
         return "BLOCK"
-    return "PASS" if "gate" in cycle else "unknown"
+    if "gate" not in cycle:
+        return "ungated"
+    return "PASS" if cycle["gate"]["result"] == "green" else "WAIT"
+
+
+def title_of(cycle: Cycle) -> str:
+    """A revert carries the demand of the work that it undoes."""
+    title = one_line(cycle["demand"]["title"])
+    return f"Revert: {title}" if undoes(cycle) else title
 
 
 def card_in(state: Snapshot) -> Scorecard | None:
@@ -133,6 +147,7 @@ class Chronicle:
     def _row(self, name: str, day: str) -> Row:
         cycle = self.get(name)
         demand = cycle["demand"]
+        decided = cycle["review"].get("decided") if "review" in cycle else None
         return Row(
             id=name,
             day=day,
@@ -141,9 +156,11 @@ class Chronicle:
             outcome=cycle["outcome"],
             reason=one_line(cycle["reason"]),
             kind=demand["kind"],
-            target=one_line(demand["title"]),
+            target=title_of(cycle),
             merge=cycle.get("merge"),
-            undoes=demand["reverts"]["cycle"] if "reverts" in demand else None,
+            landed=(decided or cycle["finished"]) if "merge" in cycle else "",
+            proof=proof_line(cycle["gate"]) if "gate" in cycle else None,
+            undoes=undoes(cycle),
             direction=cycle.get("direction"),
             tokens=tokens(cycle["model_calls"]),
             usage=usage_of(cycle["model_calls"]),
@@ -163,6 +180,8 @@ class Chronicle:
                 kind="",
                 target="",
                 merge=None,
+                landed="",
+                proof=None,
                 undoes=None,
                 direction=None,
                 tokens=0,

@@ -35,7 +35,9 @@ def main(root: str, audience: str, path: str) -> int | str:
         return str(error)
     if content is None:
         return NO_SUCH_PAGE
-    sys.stdout.buffer.write(content if audience == "local" else leaks.masked(content))
+    sys.stdout.buffer.write(
+        content if audience == "local" else leaks.masked(leaks.without_gateway(content))
+    )
     return 0
 
 

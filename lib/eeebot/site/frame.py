@@ -11,6 +11,7 @@ from eeebot.site.view import View
 from eeebot.state.records import Figure, Scorecard
 
 GENERATOR = "eeebot dashboard"
+RELOAD_SECONDS = 60
 KPIS = {
     "loop.integrated": "Integrated",
     "loop.gate_pass_rate": "Gate pass rate",
@@ -26,6 +27,7 @@ class Page(NamedTuple):
     lead: Node
     body: Node
     trend: Trend | None = None  # For a page about the past, the scorecard as it was.
+    first: Node = None  # What matters more than the scorecard's strip, and stands above it.
 
 
 def framed(view: View, path: str, page: Page) -> bytes:
@@ -37,16 +39,18 @@ def framed(view: View, path: str, page: Page) -> bytes:
     brand = h.a(
         h.span(cls="logo"), h.b("eeebot"), h.span(view.name), href="index.html", cls="brand"
     )
+    strip = _strip(page.trend or view.trend, is_past=page.trend is not None)
     body = (
         h.a("Skip to the content", href=f"{path}#content", cls="skip"),
         h.header(h.div(brand, h.nav(menu, aria_label="Sections")), cls="top"),
         h.main(
-            _strip(page.trend or view.trend, is_past=page.trend is not None),
             h.header(h.h1(page.title), h.p(page.lead), cls="heading", id="content"),
-            h.div(page.body, cls="stack"),
+            h.div(page.first, strip, page.body, cls="stack"),
         ),
     )
-    refresh = view.is_live and path == "index.html" and h.meta(http_equiv="refresh", content=60)
+    # With an address, since a browser does not reload one that ends in the skip link's fragment.
+    reload = h.meta(http_equiv="refresh", content=f"{RELOAD_SECONDS}; url={path}")
+    refresh = view.is_live and path == "index.html" and reload
     title = f"{page.title} · {view.name} · eeebot"
     return document(title, GENERATOR, refresh, body, path.count("/"))
 

@@ -4,7 +4,10 @@ import re
 from html import escape, unescape
 
 from eeebot.base import redaction
+from eeebot.settings import host
 
+_ADDRESS = re.compile(r"""https?://[^\s<"\\]*[^\s<"\\:,;).]|\b(\d+\.){3}\d+(:\d+)?""")
+_PASSAGE = re.compile(r'[^<>"\n]+')  # A text between tags, or a string of JSON.
 _SPANS = re.compile(r"</?span[^>]*>")  # A diff's lines, which one private key runs across.
 
 
@@ -22,3 +25,20 @@ def masked(page: bytes) -> bytes:
     for piece in sorted(pieces, key=len, reverse=True):
         page = page.replace(escape(piece).encode(), b"[secret]")
     return page
+
+
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub("the server", text)
+
+
+def without_gateway(page: bytes) -> bytes:
+    """For readers on other hosts: no address in what is said about the gateway."""
+    text = _PASSAGE.sub(lambda found: _about_the_gateway(found[0]), page.decode())
+    own = re.search(r"://([^/?]+)", host.variable("EEEBOT_GATEWAY_URL"))
+    return (
+        re.sub(rf"(https?://)?{re.escape(own[1])}[\w/]*", "the server", text) if own else text
+    ).encode()
+
+
+def _about_the_gateway(passage: str) -> str:
+    return without_addresses(passage) if "gateway" in passage else passage

@@ -11,7 +11,7 @@ from eeebot.base.text import printable
 # There is no script, inline style or request to another host that a page could need.
 POLICY = "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'self'; form-action 'none'"
 _VOID = ("base", "br", "input", "link", "meta")
-_ADDRESS = re.compile(r"(?!/)[\w./#-]+|https://\S+|mailto:\S+", re.ASCII)
+_ADDRESS = re.compile(r"(?!/)[\w./#-]+|https?://\S+|mailto:\S+", re.ASCII)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """A repository that pages are committed to, and pushed from if it has a remote."""
 
 import json
+import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from html import escape
 from pathlib import Path
 
 from eeebot.base import locks
@@ -22,10 +25,11 @@ from eeebot.state.store import BRANCH
 
 NOTES = "site.json"
 _NETWORK_SECONDS = 300
+_OWN_REPOSITORY = "Give each site a repository of its own."
 
 
 class PagesRepository:
-    """Files that are not ours, such as a CNAME, stay as they are."""
+    """Only files that eeebot wrote for this instance are ever replaced."""
 
     def __init__(self, instance: Instance, repository: ExternalRepository, variable: str) -> None:
         self._repository = repository
@@ -42,28 +46,73 @@ class PagesRepository:
             self._remote = Remote(repository, name, self.branch, _NETWORK_SECONDS)
         self._catch_up()
         self._tip = repository.tip(self.branch)
+        ours = (c.id for c in repository.first_parents(self._tip) if c.author == LOOP_IDENTITY)
+        self._last = next(ours, None)
+        self._instance, self._id = instance, _id_of(instance)
 
     def require_no_other(self, generator: str) -> None:
-        other = generator_of(self._repository.read_path(self._tip, "index.html") or b"")
+        """Refuse a site of another kind, or another instance's."""
+        other = generator_of(self._repository.read_path(self._last, "index.html") or b"")
+        notes = self._notes_at(self._last)
         if other not in (None, generator):
-            raise self._refusal(f"holds the {other}", "Give each site a repository of its own.")
+            raise self._refusal(f"holds the {other}", _OWN_REPOSITORY)
+        # Release 0.1.0 noted no instance, but for a dashboard it noted a commit of its state.
+        state = notes.get("state", "")
+        is_state_foreign = re.fullmatch(
+            r"[0-9a-f]{40}", state
+        ) and not self._instance.repository.has(state)
+        if notes["instance"] != self._id if "instance" in notes else is_state_foreign:
+            raise self._refusal("holds another instance's pages", _OWN_REPOSITORY)
+
+    def require_about(self, *names: str) -> None:
+        """Release 0.1.0's channel app can be told only by what its pages say."""
+        front = self._repository.read_path(self._last, "index.html")
+        is_known = not front or "instance" in self._notes_at(self._last)
+        if not is_known and not any(escape(name).encode() in (front or b"") for name in names):
+            raise self._refusal("holds another app's pages", _OWN_REPOSITORY)
+
+    def deleted(self) -> list[str]:
+        """The files that people have removed since our last commit."""
+        changes = (
+            self._repository.changes(self._last, self._tip) if self._last and self._tip else {}
+        )
+        return [path for path, change in changes.items() if not change.new]
 
     def notes(self) -> dict[str, str]:
         """What the last commit said of itself."""
+        return self._notes_at(self._tip)
+
+    def _notes_at(self, commit: str | None) -> dict[str, str]:
         with suppress(ValueError, AttributeError):
-            notes = json.loads(self._repository.read_path(self._tip, NOTES) or "{}")
+            notes = json.loads(self._repository.read_path(commit, NOTES) or "{}")
             return {key: value for key, value in notes.items() if isinstance(value, str)}
         return {}
+
+    def _require_ours(self, path: str) -> None:
+        """A file is ours if it is as our last commit left it, and a page if it says so too."""
+        repository = self._repository
+        if not (entry := repository.entry(self._tip, path)):
+            return
+        is_untouched = entry == repository.entry(self._last, path) and entry.is_file
+        if not is_untouched or (
+            path.endswith(".html") and not generator_of(repository.read(entry.id))
+        ):
+            raise self._refusal(
+                f"has a {path} that eeebot did not write, so nothing was published",
+                f"Rename or delete that file, or set {self._variable} to another repository.",
+            )
 
     def has(self, path: str, content: bytes) -> bool:
         entry = self._repository.entry(self._tip, path)
         return entry is not None and entry.id == blob_id(content)
 
     def put(self, path: str, content: bytes) -> None:
+        content = leaks.without_gateway(content)
         if self._masks:
             content = leaks.masked(content)
         if self.has(path, content):
             return
+        self._require_ours(path)
         for kind in leaks.find(content).values():
             raise EeebotError(
                 f"{path} would show {kind}, so nothing was published",
@@ -74,9 +123,17 @@ class PagesRepository:
 
     def commit(self, message: str, notes: Mapping[str, str]) -> str:
         repository = self._repository
-        files = {NOTES: json.dumps(notes, indent=2).encode() + b"\n", ".nojekyll": b""}
+        self._require_ours(NOTES)
+        files = {NOTES: json.dumps({**notes, "instance": self._id}, indent=2).encode() + b"\n"}
+        if not repository.entry(self._tip, ".nojekyll"):
+            files[".nojekyll"] = b""
         edits = self.changed | {path: repository.add_file(text) for path, text in files.items()}
         tree = repository.edit_tree(self._tip, edits)
+        changes = repository.changes(self._tip, tree)
+        if not repository.is_bare and (
+            obstacle := branches.obstacle(repository, self.branch, changes)
+        ):
+            raise self._refusal(f"cannot take the pages: {obstacle}", "Move that out of the way.")
         commit = repository.add_commit(tree, [self._tip] if self._tip else [], message)
         self._move(self._tip, commit)
         self._tip = commit
@@ -123,6 +180,12 @@ class PagesRepository:
 
     def _refusal(self, problem: str, remedy: str) -> EeebotError:
         return EeebotError(f"{self._repository.root} ({self._variable}) {problem}", remedy)
+
+
+def _id_of(instance: Instance) -> str:
+    """The first commit of its state, which every clone of it shares."""
+    commits = instance.repository.first_parents(instance.store.snapshot().commit)
+    return instance.cache.remember("first commit", BRANCH, lambda: deque(commits, 1)[0].id)
 
 
 @contextmanager

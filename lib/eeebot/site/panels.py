@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from eeebot.audit.health import DAMAGE
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
 from eeebot.site import words
 from eeebot.site.markup import Html, Node, h
-from eeebot.site.widgets import badge, message, notice
+from eeebot.site.widgets import badge, item, message, notice
 from eeebot.state.records import Probe
 
-# No schema guards the host's private files, so a damaged one can fail in any of these ways.
-DAMAGE = (EeebotError, OSError, ValueError, LookupError, TypeError, AttributeError)
 PROBES: dict[Probe, tuple[str, str]] = {
     "present": ("Present", "The source was read."),
     "absent": ("Absent", "There is no such source, as when its job has never run."),
@@ -27,6 +26,7 @@ class Reading(NamedTuple):
     probe: Probe = "present"
     problems: Sequence[str] = ()  # What could not be read, beside the rest.
     is_stale: bool = False
+    commit: str | None = None  # The commit that the data is from, or about.
 
 
 def absent(*why: Node) -> Reading:
@@ -34,7 +34,7 @@ def absent(*why: Node) -> Reading:
 
 
 def never_ran(job: str) -> Reading:
-    return absent(h.code(f"eeebot {job}"), " has left nothing here.")
+    return absent(h.code(f"eeebot {job}"), " has never run here.")
 
 
 def nothing_yet(*why: Node) -> Reading:
@@ -43,6 +43,11 @@ def nothing_yet(*why: Node) -> Reading:
 
 def why(error: Exception) -> str:
     return one_line(str(error) if isinstance(error, EeebotError) else f"damaged data: {error}", 400)
+
+
+def damaged(error: Exception) -> Html:
+    """In place of one entry of a list."""
+    return item(badge("unreadable"), message(why(error)))
 
 
 def probe_mark(probe: Probe) -> Html:
@@ -60,7 +65,8 @@ def panel(title: str, read: Callable[[], Reading]) -> Html:
     probe = "probe_unavailable" if reading.problems else reading.probe
     if reading.problems and reading.probe != "present":
         body = h.div()  # It would say that there is nothing, which is not known.
-    state = h.div(reading.is_stale and badge("stale"), at, probe_mark(probe), cls="state")
+    commit = reading.commit and h.code(reading.commit[:7])
+    state = h.div(reading.is_stale and badge("stale"), at, commit, probe_mark(probe), cls="state")
     return h.section(
         h.header(h.h2(title), state),
         (notice("bad", message(problem)) for problem in reading.problems[:5]),

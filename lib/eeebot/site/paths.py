@@ -1,5 +1,6 @@
 """The site's addresses. The live server needs these and nothing else of the pages."""
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ MENU = {
     "cycles.html": "Cycles",
     "lineage.html": "Lineage",
     "scorecard.html": "Scorecard",
+    "survey.html": "Survey",
     "lessons.html": "Lessons",
     "hypotheses.html": "Hypotheses",
     "agent.html": "Agent",
@@ -23,6 +25,9 @@ PAST = re.compile(
 )
 
 
+OBJECTIVE = re.compile(r"survey/[0-9a-f]{12}\.html")
+
+
 def cycle_path(day: str, cycle: str) -> str:
     return f"cycles/{day}/{cycle}.html"
 
@@ -33,6 +38,23 @@ def day_path(day: str) -> str:
 
 def month_path(month: str) -> str:
     return f"lineage/{month}.html"
+
+
+def objective_path(name: str) -> str:
+    return f"survey/{hashlib.sha256(name.encode()).hexdigest()[:12]}.html"
+
+
+def is_drawn(path: str) -> bool:
+    """Whether it has the form of a page that the menu does not list."""
+    return bool(PAST.fullmatch(path) or OBJECTIVE.fullmatch(path))
+
+
+def page_of_folder(path: str) -> str | None:
+    """The page that a person means who shortens an address to a folder."""
+    folder = path.removesuffix("/")
+    if folder in ("cycles", "lineage", "survey"):
+        return f"{folder}.html"
+    return f"{folder}/index.html" if PAST.fullmatch(f"{folder}/index.html") else None
 
 
 def asset(name: str) -> bytes:

@@ -19,14 +19,17 @@ def exposition(status: Status) -> str:
 def _families(status: Status) -> Iterator[Iterator[str]]:
     """No label's value comes from a record, so none needs escaping."""
     last, feeds = status["last_cycle"], status["fitness"]["feeds"]
+    problems = {each["key"] for each in status["health"]["problems"]}
     for metric in METRICS.values():
         value = status["scorecard"]["sections"][metric.section][metric.name]["value"]
         window = "" if metric.kind == "level" else " Over 7 days."
         yield _gauge(metric.id.replace(".", "_"), metric.meaning + window, {"": value})
     for name, meaning, value in (
+        ("healthy", "1 while no problem is known.", not status["health"]["problems"]),
+        ("stopped", "1 while a problem stops all work.", status["health"]["state"] == "stopped"),
         ("paused", "1 while the loop is paused.", bool(status["paused"])),
         ("cycle_open", "1 while a cycle is in flight.", bool(status["in_flight"])),
-        ("gateway_down", "1 while the gateway is left alone.", bool(status["gateway_down_until"])),
+        ("gateway_down", "1 during an outage of the gateway.", "outage" in problems),
         ("reviews_waiting", "Cycles that wait for a review.", len(status["reviews"])),
         ("targets_missed", "Targets that are missed.", len(status["fitness"]["missed_targets"])),
         ("tokens_today", "Tokens spent on this UTC day.", status["tokens_today"]),

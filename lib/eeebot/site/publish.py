@@ -29,7 +29,7 @@ def run(instance: Instance) -> str:
         else:
             touched, until = set(), _ALL
         old, undrawn = _backlog(view, until)
-        for path in (*build.CURRENT, *sorted(touched | old)):
+        for path in (*build.current(view), *sorted(touched | old | set(target.deleted()))):
             if content := build.draw(view, path):
                 target.put(path, content)
         state = view.state.commit or ""

@@ -15,6 +15,7 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any, NamedTuple
 
+from eeebot.base import locks
 from eeebot.base.errors import EeebotError
 from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
@@ -29,7 +30,10 @@ _DRAWING_SECONDS = 600
 # Every write here is a rename, which changes the time of its folder.
 _WATCHED = (
     *("refs/heads", "refs/heads/eeebot", "packed-refs"),
-    *(f"eeebot/{name}" for name in ("flight", "parked", "heartbeat", "feeds", "exits")),
+    *(
+        f"eeebot/{name}"
+        for name in ("flight", "parked", "heartbeat", "feeds", "exits", "last-runs")
+    ),
 )
 _TEXT = "text/plain; charset=utf-8"
 _TYPES = {
@@ -46,6 +50,7 @@ class Answer(NamedTuple):
     status: HTTPStatus
     body: bytes
     kind: str = _TEXT
+    location: str | None = None
 
 
 class Pages:
@@ -88,6 +93,9 @@ class Pages:
 
     def _version(self) -> list[int]:
         version = [int(time.monotonic()) // _KEPT_SECONDS]
+        private = self._git_dir / "eeebot"
+        if (private / "flight/demand.json").exists():  # A kill changes no file.
+            version.append(locks.is_cycle_running(private))
         for name in _WATCHED:
             with suppress(OSError):
                 version.append((self._git_dir / name).stat().st_mtime_ns)
@@ -190,7 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self.server.pages.health()
         if path in paths.ASSETS:
             return Answer(HTTPStatus.OK, paths.asset(path), _TYPES[path.rpartition(".")[2]])
-        if path in (*paths.MENU, "api/status", "metrics") or paths.PAST.fullmatch(path):
+        if page := paths.page_of_folder(path):
+            return Answer(HTTPStatus.FOUND, b"", location=f"/{page}")
+        if path in (*paths.MENU, "api/status", "metrics") or paths.is_drawn(path):
             return self.server.pages.get(path)
         return _NOT_FOUND
 
@@ -205,6 +215,8 @@ class _Handler(BaseHTTPRequestHandler):
             "Allow": "GET, HEAD",
         }.items():
             self.send_header(name, value)
+        if answer.location:
+            self.send_header("Location", answer.location)
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(answer.body)

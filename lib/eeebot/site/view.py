@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from eeebot.base import clock
@@ -13,8 +14,10 @@ from eeebot.site.chronicle import Chronicle, Trend, card_in
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading
 from eeebot.site.paths import cycle_path
-from eeebot.state import feeds
+from eeebot.state import feeds, last_runs
 from eeebot.state.instance import Instance
+
+_MAX_COMMITS = 500
 
 
 class Folder(NamedTuple):
@@ -28,6 +31,24 @@ def settings_of(instance: Instance) -> DashboardSettings:
         return instance.settings()["dashboard"]
     except EeebotError:
         return DashboardSettings(transcripts=False, secrets="stop")
+
+
+def last_change(instance: Instance, tip: str, path: str) -> str | None:
+    """None if it is too far back. Only commits that are new since the last call are read."""
+    repository, cache = instance.repository, instance.cache
+    seen_up_to, found = cache.get("last change", path) or (None, None)
+    entry = repository.entry(tip, path)
+    for commit in islice(repository.first_parents(tip), _MAX_COMMITS if entry else 0):
+        if commit.id == seen_up_to:
+            break
+        if repository.entry(next(iter(commit.parents), None), path) != entry:
+            found = commit.id
+            break
+    else:
+        found = None
+    if seen_up_to != tip:
+        cache.put("last change", path, (tip, found))
+    return str(found) if found else None
 
 
 class View:
@@ -54,6 +75,17 @@ class View:
             datetime.fromtimestamp(self.instance.repository.commit_info(commit).time, UTC)
         )
 
+    def dated(self, reading: Reading, path: str, on_main: bool = False) -> Reading:
+        """With the time and the commit of the last change to a file or folder."""
+        tip = self.instance.tip() if on_main else self.state.commit
+        commit = tip and last_change(self.instance, tip, path)
+        return reading._replace(at=self.time_of(commit), commit=commit) if commit else reading
+
+    def none_from(self, job: str, *found_nothing: Node) -> Reading:
+        """For a job that has left no record. To find nothing is not the same as never to run."""
+        has_run = last_runs.of(self.private, job) or self.state.names(f"runs/{job}")
+        return panels.nothing_yet(*found_nothing) if has_run else panels.never_ran(job)
+
     def link(self, cycle: str, text: Node = None) -> Html:
         """Plain text where there is no page for it."""
         if day := self.chronicle.day_of(cycle):
@@ -75,20 +107,23 @@ class View:
                 found.problems.extend(inner.problems)
         return found
 
-    def feed(self, name: str, draw: Callable[[Any], Node], empty: str = "") -> Reading:
+    def feed(
+        self, name: str, draw: Callable[[Any], Node], empty: str = "", record: Any = None
+    ) -> Reading:
         """A feed in its own probe state. `empty` says what it means when it holds nothing."""
         feed = next(each for each in feeds.FEEDS if each.name == name)
-        if not (record := feeds.read(self.state, name)):
-            return panels.never_ran(feed.renewed_by)
+        record = record or feeds.read(self.state, name)
+        if not record:
+            return self.none_from(feed.renewed_by, empty)
         if record["probe"] == "present":
             reading = Reading(draw(record))
         elif record["probe"] == "probe_unavailable":
             reading = Reading(None, problems=[record.get("problem", "No reason is on record.")])
         else:
             reading = panels.nothing_yet(record.get("problem", empty))
-            reading = reading._replace(probe=record["probe"])
         run = feeds.last_run(self.private, name)
         at = run["at"] if run else None
-        return reading._replace(
-            at=at or self.at, is_stale=bool(at and clock.now() - clock.parse(at) > feed.fresh_for)
-        )
+        reading = self.dated(reading, feeds.path_of(name))
+        if not at:
+            return reading
+        return reading._replace(at=at, is_stale=clock.now() - clock.parse(at) > feed.fresh_for)

@@ -10,11 +10,11 @@ from eeebot.site.words import plain
 MAX_ITEMS = 30
 _TONES = {
     "good": "PASS integrated green passed clean verified promoted supported helps active done "
-    "fresh present new met ok",
+    "fresh present new met ok proven",
     "bad": "BLOCK blocked red failed hung crashed uncollectable findings refuted harms rejected "
-    "error invalid probe_unavailable unreadable missed problem",
+    "error invalid probe_unavailable unreadable missed problem stopped",
     "warn": "reverted in_review candidate waiting flaky stale paused parked fallback withheld "
-    "unavailable interrupted set_aside",
+    "unavailable interrupted set_aside WAIT needs_person troubled review question unproven overdue",
     "info": "open running current present_uninitialized",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}

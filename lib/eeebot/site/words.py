@@ -1,5 +1,6 @@
 """Numbers, times and metrics, as the pages write them."""
 
+import re
 from datetime import date
 
 from eeebot.base import clock
@@ -52,3 +53,18 @@ def month(text: str) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def address(url: str) -> Html:
+    """A link to the forge. Any other kind of address stays text."""
+    is_safe = re.fullmatch(r"https?://[!-~]+", url)
+    return h.a(url.rpartition("://")[2], href=url) if is_safe else h.span(url)
+
+
+def apart(metric: str, value: float, bound: float) -> str:
+    """`value`, with as many digits as it takes not to look like `bound`."""
+    if figure(metric, value) != figure(metric, bound):
+        return figure(metric, value)
+    kind = "%" if is_share(metric) else "f"
+    forms = (f",.{digits}{kind}" for digits in range(1, 12))
+    return format(value, next((f for f in forms if format(value, f) != format(bound, f)), "g"))

@@ -16,7 +16,15 @@ from eeebot.base.files import read_note, write_json
 LONGEST = timedelta(hours=4)
 _VARIABLES = ("EEEBOT_HELDOUT", "EEEBOT_PYTHON", "EEEBOT_SANDBOX", "EEEBOT_TARGETS")
 _IN_GIT = ("config", "packed-refs", "refs/heads/eeebot/state", "refs/heads/eeebot/review")
-_PRIVATE = ("flight", "parked", "moving.json", "git-lock", "local-ci.json", "feeds")
+_PRIVATE = (
+    "flight",
+    "parked",
+    "moving.json",
+    "git-lock",
+    "local-ci.json",
+    "feeds",
+    "last-runs/cycle.json",
+)
 
 
 class Inputs(TypedDict):

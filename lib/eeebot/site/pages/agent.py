@@ -7,6 +7,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.demand import goal_gaps, priorities
 from eeebot.fitness import scorecard
 from eeebot.settings import skills
+from eeebot.settings.instance import PRIORITIES_FILE, SETTINGS_FILE
 from eeebot.site import usage, words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
@@ -27,23 +28,20 @@ def page(view: View) -> Page:
     return Page("Agent", "What the loop is for, what it may do, and which models do it.", body)
 
 
-def _main_time(view: View) -> str:
-    return view.time_of(view.instance.tip())
-
-
 def _charter(view: View) -> Reading:
     settings = view.instance.settings()
     if not settings.get("charter") and not settings["vectors"]:
         return nothing_yet("eeebot.yaml has no ", h.code("charter"), " or ", h.code("vectors"), ".")
     charter = prose(settings["charter"]) if "charter" in settings else note("There is no charter.")
-    return Reading((charter, h.ol(map(h.li, settings["vectors"]), cls="steps")), _main_time(view))
+    body = charter, h.ol(map(h.li, settings["vectors"]), cls="steps")
+    return view.dated(Reading(body), SETTINGS_FILE, on_main=True)
 
 
 def _limits(view: View) -> Reading:
     settings = view.instance.settings()
     known = {"May change": codes(settings["surface"]), "Green work": settings["integrate"]["mode"]}
     budget = {words.sentence(words.plain(k)): f"{v:,}" for k, v in settings["budget"].items()}
-    return Reading(facts({**known, **budget}), _main_time(view))
+    return view.dated(Reading(facts({**known, **budget})), SETTINGS_FILE, on_main=True)
 
 
 def _priorities(view: View) -> Reading:
@@ -59,7 +57,7 @@ def _priorities(view: View) -> Reading:
         )
         for d in sorted(asked, key=lambda d: status[d["id"]] == "done")
     )
-    return Reading(items(listed), max(view.at, _main_time(view)))
+    return view.dated(Reading(items(listed)), PRIORITIES_FILE, on_main=True)
 
 
 def _derived(view: View) -> Reading:
@@ -75,7 +73,7 @@ def _derived(view: View) -> Reading:
         if each["origin"] != "operator" and each["status"] in ("open", "running")
     ]
     none = note("No missed target, and nothing from the strategist, calls for work.")
-    return Reading(items([*gaps, *ideas]) or none, view.at, problems=problems)
+    return Reading(items([*gaps, *ideas]) or none, problems=problems)
 
 
 def _skills(view: View) -> Reading:
@@ -99,7 +97,7 @@ def _skills(view: View) -> Reading:
         )
         return item(badge(result["verdict"]), name, meta, prose(skill["description"]))
 
-    return Reading(items(map(entry, versions)), max(view.at, _main_time(view)))
+    return view.dated(Reading(items(map(entry, versions))), skills.FOLDER, on_main=True)
 
 
 def _models(view: View) -> Reading:
@@ -114,19 +112,19 @@ def _models(view: View) -> Reading:
     lines: list[tuple[Node, ...]] = [
         (
             h.b(each["role"]),
-            (
-                each["requested"],
-                each["stand_in"] and (" ", badge("fallback"), f" {each['stand_in']}"),
-            ),
+            each["requested"],
+            (each["stand_in"], " ", badge("fallback")) if each["stand_in"] else "the same",
             *map(words.number, (each["calls"], each["errors"], each["tokens"])),
             words.number(usage.tokens_per_second(each)),
         )
         for each in used
     ]
     idle = chosen.keys() - {each["role"] for each in used}
-    lines += [(h.b(role), chosen[role], "0", "0", "0", "unknown") for role in sorted(idle)]
+    lines += [(h.b(role), chosen[role], "", "0", "0", "0", "unknown") for role in sorted(idle)]
     if not lines:
         return nothing_yet("No model was asked in the last 7 days.")._replace(problems=problems)
-    headings = ("Role", "Model", "#Calls", "#Failed", "#Tokens", "#Tokens / s")
+    headings = ("Role", "Asked for", "Served by", "#Calls", "#Failed", "#Tokens", "#Tokens / s")
     told = note("The last 7 days. Speed is the tokens written, over the whole time of the calls.")
-    return Reading((table(headings, lines), told), view.at, problems=problems)
+    return Reading(
+        (table(headings, lines), told), rows[0]["finished"] if rows else None, problems=problems
+    )

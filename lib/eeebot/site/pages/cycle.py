@@ -6,12 +6,13 @@ from functools import partial
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, one_line
+from eeebot.gate.verdicts import proof_line
 from eeebot.llm import calls
-from eeebot.site import words
-from eeebot.site.chronicle import verdict_of
+from eeebot.site import leaks, words
+from eeebot.site.chronicle import title_of, verdict_of
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
-from eeebot.site.pages import work
+from eeebot.site.pages import diff, stages, work
 from eeebot.site.panels import Reading, card, panel, why
 from eeebot.site.paths import day_path
 from eeebot.site.view import View
@@ -33,7 +34,6 @@ from eeebot.site.widgets import (
     table,
     tag,
 )
-from eeebot.state.flight import STAGES
 from eeebot.state.records import Cycle
 
 _CLAIM = "A model's words, and so no evidence."
@@ -54,18 +54,18 @@ def page(view: View, day: str, name: str) -> Page:
     except EeebotError as error:
         damage = Reading(None, problems=[why(error)])
         return Page(name, back, panel("Record", lambda: damage), trend)
-    body = (
+    first = (
         card("Outcome", summary(view, cycle), aside=words.time(cycle["finished"])),
-        columns(
-            [_demand(view, cycle), *_proposal(view, cycle)],
-            [*_execution(cycle), *_gate(cycle), *_landing(cycle)],
-        ),
-        panel("Diff", partial(work.diff, view, cycle)),
+        columns(_demand(view, cycle), list(_gate(cycle))),
+        panel("Diff", partial(diff.reading, view, cycle)),
+    )
+    body = (
+        columns(list(_proposal(view, cycle)), [*_execution(cycle), *_landing(cycle)]),
         _calls(cycle),
         panel("Prompts and steps", partial(work.transcript, view, cycle)),
     )
     lead = joined((h.code(name), tag(cycle["demand"]["kind"]), back))
-    return Page(one_line(cycle["demand"]["title"], 120), lead, body, trend)
+    return Page(one_line(title_of(cycle), 120), lead, body, trend, first)
 
 
 def summary(view: View, cycle: Cycle) -> Node:
@@ -79,7 +79,7 @@ def summary(view: View, cycle: Cycle) -> Node:
     result = outcome(cycle["outcome"], cycle["reason"], cycle["demand"]["title"])
     return (
         h.p(badge(verdict_of(cycle)), " ", result, cls="result"),
-        stepper(cycle),
+        stages.stepper(cycle),
         h.p(joined(cost), cls="meta"),
         _revert(view, cycle),
         warnings(cycle),
@@ -102,35 +102,12 @@ def warnings(cycle: Cycle) -> Iterator[Html]:
         yield notice("warn", h.b("No sandbox: "), "the instance's code ran unconfined.")
 
 
-def stepper(cycle: Cycle, running: str | None = None) -> Html:
-    """How far a cycle got. `running` is the stage of one that is still open."""
-    verdict, is_new = verdict_of(cycle), "dedup" in cycle and cycle["dedup"]["result"] == "new"
-    reached = {
-        "demand": "done",
-        "propose": "proposal" in cycle and "done",
-        "dedup": "dedup" in cycle and ("done" if is_new else "stopped"),
-        "execute": "executor" in cycle and ("done" if "commit" in cycle["executor"] else "stopped"),
-        "gate": verdict != "unknown" and ("done" if verdict == "PASS" else "stopped"),
-        "integrate": ("merge" in cycle or "review" in cycle) and "done",
-        "scorecard": not running and "done",
-    }
-    states = {s: "running" if s == running else reached[s] or "skipped" for s in STAGES}
-    told = {"skipped": "not run"}
-    return h.ol(
-        (
-            h.li(stage, h.span(f": {told.get(state, state)}", cls="hidden"), cls=state)
-            for stage, state in states.items()
-        ),
-        cls="stepper",
-    )
-
-
 def _demand(view: View, cycle: Cycle) -> Html:
     demand = cycle["demand"]
     check = demand.get("check", {})
     known: dict[str, Node] = {
         "Id": h.code(demand["id"]),
-        "Source": demand["source"],
+        "Source": words.address(str(url)) if (url := demand.get("url")) else demand["source"],
         "Check": codes(filter(None, [*check.get("tests", []), check.get("command")])),
         "May change": codes(demand.get("may_change_tests", [])),
         "Harness files": codes(demand.get("harness_files", [])),
@@ -166,13 +143,15 @@ def _execution(cycle: Cycle) -> Iterator[Html]:
 
 def _gate(cycle: Cycle) -> Iterator[Html]:
     if gate := cycle.get("gate"):
+        waits, proof = gate["result"] == "needs_person", proof_line(gate)
         findings = (
             item(
                 tag(each["rule"]),
                 message(each["problem"]),
-                (),
+                ["where" in each and h.code(each["where"])],
                 h.p(message(each["remedy"]), cls="note prose"),
-                fold("Output", output(each["output"])) if "output" in each else None,
+                "output" in each
+                and (output(each["output"]) if waits else fold("Output", output(each["output"]))),
             )
             for each in gate.get("findings", [])
         )
@@ -183,13 +162,21 @@ def _gate(cycle: Cycle) -> Iterator[Html]:
             "Flaky": codes(gate.get("flaky", [])),
             "Base, tree": codes([gate["base"][:10], gate["tree"][:10]]),
         }
-        yield card("Gate", items(findings), facts(known), aside=badge(gate["result"]))
+        name = cycle["id"]
+        commands = (f"eeebot approve {name}", f"eeebot reject {name} --reason …")
+        decide = cycle["outcome"] == "in_review" and note(joined(map(h.code, commands), " or "))
+        proven = proof and h.p(message(words.sentence(proof)), cls="proof")
+        title = "Why it needs a person" if waits else "Proof" if proof else "Gate"
+        yield card(
+            title, proven, items(findings), decide, facts(known), aside=badge(gate["result"])
+        )
 
 
 def _landing(cycle: Cycle) -> Iterator[Html]:
     known: dict[str, Node] = {}
     if review := cycle.get("review"):
-        known["Review"] = h.code(review["branch"])
+        url = review.get("url")
+        known["Review"] = words.address(str(url)) if url else h.code(review["branch"])
         known["Decided"] = words.time(review["decided"]) if "decided" in review else "not yet"
     if "merge" in cycle:
         known["Merge"] = h.code(cycle["merge"][:10])
@@ -200,13 +187,10 @@ def _landing(cycle: Cycle) -> Iterator[Html]:
         yield card("Integration", facts(known))
 
 
-def _model(call: calls.ModelCall) -> Node:
-    """The one that was asked for, and what happened if that did not simply answer."""
+def _served(call: calls.ModelCall) -> Node:
     if "error" in call:
-        return call["requested"], h.div(call["error"], cls="detail bad")
-    served = call["served"] != call["requested"] and f"served by {call['served'] or 'unknown'}"
-    fallback = call.get("fallback") and (" ", badge("fallback"))
-    return call["requested"], fallback, served and h.div(served, cls="meta")
+        return h.div(leaks.without_addresses(call["error"]), cls="detail bad")
+    return call["served"] or "unknown", call.get("fallback") and (" ", badge("fallback"))
 
 
 def _calls(cycle: Cycle) -> Html:
@@ -215,14 +199,15 @@ def _calls(cycle: Cycle) -> Html:
     rows = (
         (
             call["role"],
-            _model(call),
+            call["requested"],
+            _served(call),
             words.number(call["prompt_tokens"]),
             words.number(call["completion_tokens"]),
             f"{call['seconds']:.1f}",
         )
         for call in made
     )
-    headings = ("Role", "Model", "#Prompt", "#Completion", "#Seconds")
+    headings = ("Role", "Asked for", "Served by", "#Prompt", "#Completion", "#Seconds")
     estimated = sum(call.get("estimated_tokens", 0) for call in made)
     total = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}"
     total += f", of which {estimated:,} are estimated" if estimated else ""

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import get_args
 
+from eeebot.base.errors import EeebotError
 from eeebot.base.text import count
 from eeebot.site import charts, words
 from eeebot.site.chronicle import VERDICTS, Row
@@ -16,7 +17,7 @@ from eeebot.site.panels import Reading, nothing_yet, panel
 from eeebot.site.paths import cycle_path, day_path
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, item, joined, note, outcome, pager, tag, tone
-from eeebot.state.records import Kind
+from eeebot.state.records import Cycle, Kind
 
 MAX_LISTED = 100
 CHART_DAYS = 30
@@ -27,7 +28,7 @@ def latest(view: View) -> Page:
     older = ("Older cycles", day_path(rows.pop()["day"])) if len(rows) > MAX_LISTED else None
     body = (
         panel("Verdicts by day", partial(verdicts_by_day, view)),
-        panel("Latest cycles", partial(_listing, rows)),
+        panel("Latest cycles", partial(_listing, view, rows)),
         pager(older, None),
     )
     return Page("Cycles", "Every cycle that had demand, with the gate's verdict on it.", body)
@@ -39,7 +40,7 @@ def on_day(view: View, day: str) -> Page:
         (other, day_path(other)) if other else None
         for other in neighbours(view.chronicle.days, day)
     )
-    body = panel("The day's cycles", partial(_listing, rows)), pager(older, newer)
+    body = panel("The day's cycles", partial(_listing, view, rows)), pager(older, newer)
     lead = f"{count(len(rows), 'cycle')}, {count(sum(row['tokens'] for row in rows), 'token')}."
     return Page(f"Cycles of {day}", lead, body, view.chronicle.trend_after(day))
 
@@ -56,7 +57,11 @@ def no_cycle_yet() -> Reading:
 
 
 def verdicts_by_day(view: View) -> Reading:
-    return by_day(view, {each: tone(each) for each in VERDICTS}, lambda row: row["verdict"])
+    return by_day(
+        view,
+        {each: tone(each) for each in VERDICTS if each != "unknown"},
+        lambda row: row["verdict"],
+    )
 
 
 def by_day(
@@ -74,7 +79,24 @@ def by_day(
     return Reading(charts.bars(columns, tones, f"{', '.join(tones)} by day"), at)
 
 
-def entry(row: Row) -> Html:
+def revert_marks(view: View, row: Row) -> Node:
+    """Links between a revert and the cycle that it undoes, however far apart they are."""
+    if row["undoes"]:
+        return " ", h.span("undoes ", view.link(row["undoes"]), cls="meta")
+    try:
+        landed = Cycle(id=row["id"], merge=row["merge"] or "")
+        revert = view.chronicle.history.revert_of(landed) if row["merge"] else None
+    except EeebotError:
+        return " ", h.span("it may have been undone", cls="meta")
+    return revert and (
+        " ",
+        badge("reverted"),
+        " ",
+        h.span("by ", view.link(revert["id"]), cls="meta"),
+    )
+
+
+def entry(view: View, row: Row) -> Html:
     link = h.a(row["target"] or row["id"], href=cycle_path(row["day"], row["id"]))
     if row["outcome"] == "unreadable":
         return item(
@@ -84,7 +106,13 @@ def entry(row: Row) -> Html:
     stand_in = any(each["stand_in"] for each in row["usage"])
     return item(
         badge(row["verdict"]),
-        (link, " ", tag(row["kind"]), stand_in and (" ", badge("fallback"))),
+        (
+            link,
+            " ",
+            tag(row["kind"]),
+            stand_in and (" ", badge("fallback")),
+            revert_marks(view, row),
+        ),
         (),
         h.div(outcome(row["outcome"], row["reason"], row["target"]), cls="detail"),
         h.div(joined(meta), cls="meta"),
@@ -92,24 +120,34 @@ def entry(row: Row) -> Html:
     )
 
 
-def _listing(rows: Sequence[Row]) -> Reading:
+def _listing(view: View, rows: Sequence[Row]) -> Reading:
     if not rows:
         return no_cycle_yet()
     filters = h.div(
-        _choices("verdict", VERDICTS, [row["verdict"] for row in rows]),
-        _choices("kind", get_args(Kind), [row["kind"] for row in rows]),
+        _choices("verdict", VERDICTS, [(row["verdict"], row["kind"]) for row in rows]),
+        _choices("kind", get_args(Kind), [(row["kind"], row["verdict"]) for row in rows]),
         cls="filters",
     )
-    listed = h.ul(map(entry, rows), cls="items"), note("That is all that matches on this page.")
+    listed = (
+        h.ul((entry(view, row) for row in rows), cls="items"),
+        note("That is all that matches on this page."),
+    )
     return Reading(h.div(filters, listed, cls="filtered"), rows[0]["finished"])
 
 
-def _choices(group: str, options: Iterable[str], found: Sequence[str]) -> Node:
-    """Radio buttons, which the style sheet alone turns into a filter."""
+def _choices(group: str, options: Iterable[str], rows: Sequence[tuple[str, str]]) -> Node:
+    """Radio buttons, which the style sheet alone turns into a filter.
 
-    def choice(value: str, number: int) -> Html:
+    Each row is its value in this group and in the other. A button has a count for each choice
+    in the other group, and the style sheet shows the one that applies.
+    """
+
+    def choice(value: str) -> Html:
+        others = [other for own, other in rows if value in (own, "all")]
+        counts = {other: others.count(other) for _, other in rows if other}
+        numbers = (h.small(number, cls=f"if-{other}") for other, number in counts.items())
         button = h.input(type="radio", name=group, value=value, checked=value == "all")
-        return h.label(button, value, h.small(number))
+        return h.label(button, value, h.small(len(others), cls=f"any-{group}"), numbers)
 
-    present = (choice(each, found.count(each)) for each in options if each in found)
-    return h.fieldset(h.legend(words.sentence(group)), choice("all", len(found)), present)
+    present = [each for each in options if any(own == each for own, _ in rows)]
+    return h.fieldset(h.legend(words.sentence(group)), map(choice, ["all", *present]))

@@ -31,7 +31,8 @@ def _all(view: View) -> Reading:
         )
         return none._replace(problems=problems)
     ordered = sorted(known.values(), key=lambda x: (x["status"] in _UNDECIDED, x["raised"]))[::-1]
-    return Reading(items((_entry(view, x) for x in ordered), 100), view.at, problems=problems)
+    listed = items((_entry(view, x) for x in ordered), 100)
+    return view.dated(Reading(listed, problems=problems), "hypotheses")
 
 
 def _entry(view: View, each: Hypothesis) -> Html:

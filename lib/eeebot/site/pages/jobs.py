@@ -2,19 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from eeebot.agent import transcripts
+from eeebot.audit.health import DAMAGE
 from eeebot.base import clock
 from eeebot.base.text import count
+from eeebot.checks import failing_tests
 from eeebot.fitness import capabilities
 from eeebot.host import exits, host_metrics, schedule
 from eeebot.selfpatch.promoting import PASSES_NEEDED
 from eeebot.site import charts, words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
-from eeebot.site.panels import Reading, absent, never_ran, nothing_yet, panel, probe_mark
+from eeebot.site.panels import Reading, absent, nothing_yet, panel, probe_mark, why
 from eeebot.site.view import View
 from eeebot.site.widgets import (
     badge,
@@ -26,10 +29,11 @@ from eeebot.site.widgets import (
     items,
     message,
     note,
+    notice,
     output,
     table,
 )
-from eeebot.state import feeds
+from eeebot.state import feeds, last_runs
 from eeebot.state.records import LocalCiFeed
 
 # If a published page gave the time of these jobs' last runs, no two publishes would be alike.
@@ -44,7 +48,7 @@ _GAUGES = {
 
 def page(view: View) -> Page:
     left = {
-        "Local CI": partial(view.feed, "local-ci", _local_ci, "There are no tests."),
+        "Local CI": partial(_tests, view),
         "Validators": partial(view.feed, "validators", _validators, "Main has no validator."),
         "Promotions": partial(_promotions, view),
         "Action index": partial(_actions, view),
@@ -66,6 +70,23 @@ def page(view: View) -> Page:
     return Page("Jobs", lead, columns(*stacks))
 
 
+def _tests(view: View) -> Reading:
+    """This host's latest run, which may be ahead of the state and behind main."""
+    instance = view.instance
+    reading = view.feed(
+        "local-ci", _local_ci, "There are no tests.", failing_tests.latest(instance)
+    )
+    tested = failing_tests.last_tested(instance)
+    if not tested:
+        return reading
+    commit, at = tested
+    reading = reading._replace(commit=commit, at=at or reading.at)
+    if commit == instance.tip():
+        return reading
+    warning = notice("warn", f"{instance.main} has moved since, and has not been tested yet.")
+    return reading._replace(body=(warning, reading.body), is_stale=True)
+
+
 def _local_ci(feed: LocalCiFeed) -> Node:
     found = [
         *(
@@ -85,7 +106,7 @@ def _local_ci(feed: LocalCiFeed) -> Node:
         *([item(badge("problem"), message(feed["problem"]))] if "problem" in feed else []),
     ]
     more = "more_defects" in feed and note(f"{feed['more_defects']:,} more are not on record.")
-    return items(found or [item(badge("passed"), "No test fails on main")]), more
+    return items(found or [item(badge("passed"), "No test failed")]), more
 
 
 def _validators(record: Mapping[str, Any]) -> Node:
@@ -118,13 +139,15 @@ def _promotions(view: View) -> Reading:
         )
         for each in known.values()
     )
-    return Reading(items(listed), view.at, problems=problems)
+    return view.dated(Reading(items(listed), problems=problems), "promotions")
 
 
 def _actions(view: View) -> Reading:
     days, problems = view.folder("actions")
     if not days:
-        return never_ran("action-index")._replace(problems=problems)
+        return view.none_from("action-index", "No cycle has had an action.")._replace(
+            problems=problems
+        )
     entries = [each for day in days.values() for each in day["cycles"].values()]
     common = Counter(action for each in entries for action in dict.fromkeys(each["actions"]))
     del common["finish"]  # Nearly every cycle does.
@@ -132,7 +155,8 @@ def _actions(view: View) -> Reading:
     told = note(
         f"The commonest actions of {count(len(entries), 'cycle')} on {count(len(days), 'day')}."
     )
-    return Reading((table(("Action", "#Cycles"), rows), told), view.at, problems=problems)
+    body = table(("Action", "#Cycles"), rows), told
+    return view.dated(Reading(body, problems=problems), "actions")
 
 
 def _archive(view: View) -> Reading:
@@ -144,8 +168,8 @@ def _archive(view: View) -> Reading:
         "Fresh": count(len(files) - len(packed), "transcript"),
         "Compressed": f"{count(len(packed), 'transcript')}, {sum(packed) / 2**20:.2f} of {cap} MiB",
     }
-    ended = exits.last(view.private, "archive")
-    return Reading(facts(known), max(view.at, ended.at if ended else ""))
+    run = last_runs.of(view.private, "archive")
+    return Reading(facts(known), run["at"] if run else None)
 
 
 def _metrics(view: View, record: Mapping[str, Any]) -> Node:
@@ -182,21 +206,21 @@ def _feeds(view: View) -> Reading:
         )
         for feed in feeds.FEEDS
     )
-    return Reading(table(("Feed", "Probe", "Age", "#Fresh for"), rows), view.at)
+    return Reading(table(("Feed", "Probe", "Age", "#Fresh for"), rows))
 
 
 def _last_runs(view: View) -> Reading:
-    names = [job.name for job in schedule.jobs() if view.is_live or job.name != "publish"]
-    ended = {name: last for name in names if (last := exits.last(view.private, name))}
-    if not ended:
-        return absent("No timer has run a job on this host.")
+    def entry(job: schedule.Job) -> Html | None:
+        try:
+            last = exits.last(view.private, job.name)
+        except DAMAGE as error:
+            return item(badge("unreadable"), job.name, [why(error)])
+        if not last or last.failures:
+            return last and item(badge("failed"), job.name, [message(last.trouble(job.name))])
+        when = (view.is_live or job.name not in _RESTLESS) and words.time(last.at)
+        is_overdue = exits.is_overdue(job, last, clock.now(), timedelta.max)
+        return item(badge("overdue" if is_overdue else "ok"), job.name, [when])
 
-    def entry(name: str, last: exits.Exit) -> Html:
-        if last.failures:
-            return item(badge("failed"), name, [message(last.trouble(name))])
-        return item(
-            badge("ok"), name, [(view.is_live or name not in _RESTLESS) and words.time(last.at)]
-        )
-
-    at = max((last.at for name, last in ended.items() if name not in _RESTLESS), default=view.at)
-    return Reading(items(entry(*each) for each in ended.items()), at)
+    jobs = (job for job in schedule.jobs() if view.is_live or job.name != "publish")
+    listed = items(filter(None, map(entry, jobs)))
+    return Reading(listed) if listed else absent("No timer has run a job on this host.")

@@ -9,7 +9,7 @@ from eeebot.site import words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, h
 from eeebot.site.pages import runs
-from eeebot.site.panels import Reading, never_ran, nothing_yet, panel
+from eeebot.site.panels import Reading, panel
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, columns, fold, item, items, joined, note, output, prose
 from eeebot.state.lessons import Lesson, Tally
@@ -26,17 +26,16 @@ def page(view: View) -> Page:
     return Page("Lessons", "What the loop has learnt from its own transcripts.", body)
 
 
-def _none(view: View, job: str, why: str) -> Reading:
-    return nothing_yet(why) if view.state.names(f"runs/{job}") else never_ran(job)
-
-
 def _lessons(view: View) -> Reading:
     known, problems = view.folder("lessons")
     if not known:
-        return _none(view, "curate", "No finding has earned a place.")._replace(problems=problems)
+        return view.none_from("curate", "No finding has earned a place.")._replace(
+            problems=problems
+        )
     ordered = sorted(known.values(), key=lambda each: each.get("status") == "retired")
     most = knowledge.MAX_ACTIVE + knowledge.MAX_RETIRED
-    return Reading(items((_lesson(view, x) for x in ordered), most), view.at, problems=problems)
+    listed = items((_lesson(view, x) for x in ordered), most)
+    return view.dated(Reading(listed, problems=problems), "lessons")
 
 
 def _lesson(view: View, lesson: Lesson) -> Html:
@@ -65,7 +64,7 @@ def _record(when: str, tally: Tally) -> str | None:
 def _reflections(view: View) -> Reading:
     known, problems = view.folder("reflections")
     if not known:
-        return _none(view, "reflect", "No transcript has had a finding.")._replace(
+        return view.none_from("reflect", "No transcript has had a finding.")._replace(
             problems=problems
         )
     ordered: list[Reflection] = sorted(known.values(), key=lambda each: each["finished"])[::-1]

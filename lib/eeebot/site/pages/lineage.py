@@ -62,25 +62,23 @@ def _chart(view: View, last: str | None, first: str = "") -> Reading:
 
 def _timeline(view: View, rows: Sequence[Row], most: int) -> Reading:
     landed = [row for row in rows if row["outcome"] in _LANDED]
-    undone = {row["undoes"] for row in landed}
     damage = [row["reason"] for row in rows if row["outcome"] == "unreadable"]
     if not landed:
         return nothing_yet("Nothing has reached main in this time.")._replace(problems=damage)
 
     def entry(row: Row) -> Html:
         meta = [words.time(row["finished"]), h.code((row["merge"] or "")[:7])]
-        if row["undoes"]:
-            meta.append(h.span("undoes ", view.link(row["undoes"])))
         if (bet := row["direction"]) and bet["lever"] in METRICS:
             meta.append(
                 h.span(bet["name"], ": ", movement(bet["lever"], bet["before"], bet["after"]))
             )
         title = view.link(row["id"], row["reason"])
-        title = h.s(title) if row["id"] in undone else title
-        mark = badge("reverted") if row["undoes"] else tag(row["kind"])
-        return item(None, (title, " ", mark), meta, cls=row["outcome"])
+        mark = tag("revert" if row["undoes"] else row["kind"])
+        return item(
+            None, (title, " ", mark, cycles.revert_marks(view, row)), meta, cls=row["outcome"]
+        )
 
-    timeline = h.div(items(map(entry, landed), most), cls="timeline")
+    timeline = h.div(items(map(entry, landed[:most]), most), cls="timeline")
     return Reading(timeline, landed[0]["finished"], problems=damage)
 
 
@@ -126,4 +124,4 @@ def _tree(view: View) -> Reading:
         f"The loop invests where the lever has gained most, and explores {tech_tree.EXPLORING:.0%} "
         f"of the time. A direction rests after {tech_tree.PLATEAU} integrations with no gain."
     )
-    return Reading((trunks, note(rule)), view.at)
+    return view.dated(Reading((trunks, note(rule))), tech_tree.FILE)

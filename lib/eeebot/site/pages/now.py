@@ -1,27 +1,23 @@
 """The front page: what the loop is doing, what comes next, and what it needs from a person."""
 
-import re
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from eeebot.audit.report import STUCK_AFTER_FAILURES
-from eeebot.base import clock
-from eeebot.base.text import count, one_line
-from eeebot.demand import goal_gaps, queue
-from eeebot.fitness import targets, tech_tree
+from eeebot.base import clock, locks
+from eeebot.base.text import one_line
+from eeebot.demand import queue
+from eeebot.fitness import tech_tree
 from eeebot.heartbeat import results
 from eeebot.host import schedule
-from eeebot.llm.backoff import Backoff
-from eeebot.site import charts, words
+from eeebot.site import charts, leaks, words
 from eeebot.site.frame import Page, series
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.pages import cycle as cycle_page
-from eeebot.site.pages import cycles
+from eeebot.site.pages import cycles, overnight, scorecard, stages
 from eeebot.site.panels import Reading, absent, never_ran, nothing_yet, panel, probe_mark
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, columns, item, items, message, note, notice, tag
-from eeebot.state import flight, standings
+from eeebot.state import flight
 from eeebot.state.records import Cycle
 
 _MAX_QUEUED = 12
@@ -30,14 +26,15 @@ _MAX_RECENT = 5
 
 def page(view: View) -> Page:
     left = {"Last cycle": _last, "Demand queue": _queue}
-    right = {"Waits for you": _waiting, "Direction": _direction, "Heartbeat": _heartbeat}
+    right = {"Direction": _direction, "Missed targets": scorecard.misses, "Heartbeat": _heartbeat}
     if flight.current(view.private):
         left = {"Current cycle": _current} | left
     if view.chronicle.days:
         left |= {"Verdicts by day": cycles.verdicts_by_day, "Recent cycles": _recent}
     stacks = ([panel(t, partial(read, view)) for t, read in side.items()] for side in (left, right))
     lead = "The state as of ", words.time(view.at), "."
-    return Page("Now", lead, h.div(columns(*stacks), cls="with-aside"))
+    body = h.div(columns(*stacks), cls="with-aside")
+    return Page("Now", lead, body, first=overnight.screen(view))
 
 
 def _current(view: View) -> Reading:
@@ -46,10 +43,17 @@ def _current(view: View) -> Reading:
     cycle = this.cycle() | Cycle(model_calls=this.calls.read())
     title = cycle["demand"]["title"] if "demand" in cycle else "Choosing among the demand"
     stage = "scorecard" if "outcome" in cycle else this.next_stage()
+    is_running = locks.is_cycle_running(view.private)
     body = (
         h.h3(one_line(title)),
-        h.p(badge("running"), " ", h.code(cycle["id"]), f" is at {stage}", cls="result"),
-        cycle_page.stepper(cycle, stage),
+        h.p(
+            badge("running" if is_running else "stopped"),
+            " ",
+            h.code(cycle["id"]),
+            f" is at {stage}",
+            cls="result",
+        ),
+        stages.stepper(cycle, stage, is_running),
         list(cycle_page.warnings(cycle)),
     )
     return Reading(body, cycle["started"])
@@ -66,7 +70,7 @@ def _last(view: View) -> Reading:
 def _recent(view: View) -> Reading:
     rows = list(islice(view.chronicle.newest_first(), _MAX_RECENT))
     more = note(h.a("All cycles →", href="cycles.html"))
-    return Reading((items(map(cycles.entry, rows)), more), rows[0]["finished"])
+    return Reading((items(cycles.entry(view, row) for row in rows), more), rows[0]["finished"])
 
 
 def _queue(view: View) -> Reading:
@@ -82,38 +86,7 @@ def _queue(view: View) -> Reading:
 
     live = [each for each in queue.everything(view.instance) if each.standing["status"] != "done"]
     idle = note("No demand, so cycles are idle. ", h.code("eeebot ask"), " gives the loop work.")
-    return Reading(items(map(entry, live), _MAX_QUEUED) or idle, view.at)
-
-
-def _waiting(view: View) -> Reading:
-    return Reading(items(_decisions(view)) or note("Nothing needs your decision."), view.at)
-
-
-def _decisions(view: View) -> Iterator[Html]:
-    instance = view.instance
-    if pause := instance.record().get("paused"):
-        meta = pause.get("reason"), ("since ", words.time(pause["since"])), h.code("eeebot resume")
-        yield item(badge("paused"), "The loop is paused", meta)
-    if until := Backoff(view.private, instance.settings()).until():
-        yield item(badge("unavailable"), "The gateway was down", [("next try ", words.time(until))])
-    for cycle in (each.cycle() for each in flight.parked(view.private)):
-        why = h.code(cycle["id"]), "passed the gate, and cannot land", h.code("eeebot status")
-        yield item(badge("parked"), one_line(cycle["demand"]["title"]), why)
-    for miss in targets.missed(view.trend.card) if view.trend.card else ():
-        if not goal_gaps.as_demand(instance, miss):
-            title = h.a(str(miss), href="scorecard.html")
-            yield item(badge("missed"), title, ["No change to the instance is known to help."])
-    for name, standing in standings.read(view.state).items():
-        for last in standing["attempts"][-1:]:
-            title = view.link(last["cycle"], one_line(standing["title"]))
-            if standing["status"] == "waiting":
-                verb = "review" if last["outcome"] == "in_review" else "promote"
-                yield item(
-                    badge(last["outcome"]), title, [h.code(f"eeebot {verb} {last['cycle']}")]
-                )
-            elif standing["status"] == "resting" and standing["failures"] >= STUCK_AFTER_FAILURES:
-                often = f"{count(standing['failures'], 'failure')} in a row"
-                yield item(badge("failed"), title, [often, h.code(f"eeebot retry {name}")])
+    return Reading(items(map(entry, live), _MAX_QUEUED) or idle)
 
 
 def _direction(view: View) -> Reading:
@@ -129,7 +102,7 @@ def _direction(view: View) -> Reading:
             partial(words.figure, lever),
         ),
     )
-    return Reading(body, view.trend.card["at"] if view.trend.card else view.at)
+    return Reading(body, view.trend.card["at"] if view.trend.card else None)
 
 
 def _heartbeat(view: View) -> Reading:
@@ -153,16 +126,11 @@ def _collector(result: results.Result) -> Html:
         mark = probe_mark(result["probe"])
     else:
         mark = badge("problem" if result["problems"] else "ok")
-    meta: list[Node] = [message(_without_address(result["summary"]))]
+    meta: list[Node] = [message(leaks.without_addresses(result["summary"]))]
     if known := result.get("last_known"):
         meta.append(
-            (f"last known: {_without_address(known['summary'])}, ", words.time(known["at"]))
+            (f"last known: {leaks.without_addresses(known['summary'])}, ", words.time(known["at"]))
         )
     problems = (each for each in result["problems"].values() if each != result["summary"])
-    details = [h.div(message(_without_address(each)), cls="detail bad") for each in problems]
+    details = [h.div(message(leaks.without_addresses(each)), cls="detail bad") for each in problems]
     return item(mark, result["name"], meta, details, cls="brief")
-
-
-def _without_address(line: str) -> str:
-    """A published page should not say where the host's gateway is."""
-    return re.sub(r"https?://\S*[^\s:,;)]", "the server", line)

@@ -6,7 +6,7 @@ from eeebot.base.text import count
 from eeebot.llm.calls import tokens
 from eeebot.site import words
 from eeebot.site.markup import Html
-from eeebot.site.panels import Reading, never_ran, panel
+from eeebot.site.panels import Reading, panel
 from eeebot.site.view import View
 from eeebot.site.widgets import item, items
 from eeebot.state.runs import Run
@@ -21,7 +21,7 @@ def panel_of(view: View, title: str, job: str) -> Html:
 def _runs(view: View, job: str) -> Reading:
     known, problems = view.folder(f"runs/{job}")
     if not known:
-        return never_ran(job)._replace(problems=problems)
+        return view.none_from(job, "It has had nothing to ask a model.")._replace(problems=problems)
     runs: list[Run] = sorted(known.values(), key=lambda run: run["finished"])[::-1]
     return Reading(items(map(_run, runs), _MAX_RUNS), runs[0]["finished"], problems=problems)
 

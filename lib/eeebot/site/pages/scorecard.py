@@ -5,14 +5,19 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from eeebot.base import clock
+from eeebot.base.text import count
+from eeebot.checks import heldout
+from eeebot.demand import goal_gaps
 from eeebot.fitness import scorecard, targets
 from eeebot.fitness.metrics import METRICS, Metric, Target
 from eeebot.site import charts, words
 from eeebot.site.frame import Page, figure_in, movement, series
-from eeebot.site.markup import Node, h
-from eeebot.site.panels import Reading, never_ran, panel
+from eeebot.site.markup import Html, Node, h
+from eeebot.site.panels import Reading, absent, never_ran, panel
 from eeebot.site.view import View
-from eeebot.site.widgets import badge, item, items, output, table
+from eeebot.site.widgets import badge, item, items, note, output, table
+from eeebot.state import feeds, standings
 
 _HEADINGS = ("Metric", "Day by day", "#7 days", "#The 7 before", "#Change", "Target")
 
@@ -20,16 +25,55 @@ _HEADINGS = ("Metric", "Day by day", "#7 days", "#The 7 before", "#Change", "Tar
 def page(view: View) -> Page:
     none = "There are none. EEEBOT_HELDOUT names their folder."
     body = (
+        panel("Missed targets", partial(misses, view)),
         panel("Figures", partial(_figures, view)),
         panel("Held-out checkers", partial(view.feed, "heldout", _checkers, none)),
     )
     return Page("Scorecard", "Measured by the harness. No model has a say in it.", body)
 
 
+def misses(view: View) -> Reading:
+    targets.require_valid()
+    if not (card := view.trend.card):
+        return absent("There is no scorecard that can be read.")
+
+    def entry(miss: targets.Miss) -> Html:
+        target = _target(METRICS[miss.metric], targets.in_force()[miss.metric])
+        title = h.code(miss.metric), f" is {_value(miss)}, and should be {target}"
+        return item(badge("missed"), title, (), note("; ".join(_causes(view, miss)[:5])))
+
+    return Reading(items(map(entry, targets.missed(card))) or note("None is missed."), card["at"])
+
+
+def _value(miss: targets.Miss) -> str:
+    return words.apart(miss.metric, miss.value, miss.bound)
+
+
+def _causes(view: View, miss: targets.Miss) -> list[str]:
+    """What a person would look at next."""
+    if demand := goal_gaps.as_demand(view.instance, miss):
+        return demand["evidence"].splitlines()[1:]
+    found: list[str] = []
+    if miss.metric == "feeds.stale":
+        known = feeds.health(view.state).items()
+        found = [f"{name} is stale" for name, each in known if each["freshness"] == "stale"]
+    elif miss.metric.startswith("heldout."):
+        results = heldout.results(view.instance).items()
+        found = [f"{name} fails" for name, each in results if each["status"] == "failed"]
+    elif miss.metric.startswith("loop."):
+        failing = (s for s in standings.read(view.state).values() if s["failures"] > 1)
+        found = [f"{each['title']} has failed {each['failures']} times" for each in failing]
+    elif miss.metric.startswith("cost."):
+        week = view.chronicle.newest_first(clock.stamp(clock.now() - scorecard.WINDOW)[:10])
+        dearest = sorted(week, key=lambda row: -row["tokens"])[:3]
+        found = [f"{row['target']} took {count(row['tokens'], 'token')}" for row in dearest]
+    return found or [METRICS[miss.metric].meaning]
+
+
 def _figures(view: View) -> Reading:
     if not (card := view.state.read(scorecard.FILE)):
         return never_ran("scorecard")
-    in_force, missed = targets.in_force(), {miss.metric for miss in targets.missed(card)}
+    in_force, missed = targets.in_force(), {miss.metric: miss for miss in targets.missed(card)}
 
     def rows(names: Iterator[str]) -> Iterator[list[Node]]:
         for name in names:
@@ -38,7 +82,9 @@ def _figures(view: View) -> Reading:
             yield [
                 (h.b(words.sentence(words.plain(metric.name))), h.span(metric.meaning, cls="meta")),
                 charts.sparkline(series(view.trend, name), f"{name}, day by day"),
-                h.b(words.figure(name, figure["value"])),
+                h.b(
+                    _value(missed[name]) if name in missed else words.figure(name, figure["value"])
+                ),
                 words.figure(name, figure["before"]),
                 movement(name, figure["before"], figure["value"]),
                 target and (name in missed and (badge("missed"), " "), target),
