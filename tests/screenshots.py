@@ -20,13 +20,13 @@ def photograph(site, paths, folder):
     with Browser() as browser:
         for path in paths:
             browser.open((site / path).as_uri())
-            for width, scheme in ((1280, "light"), (1280, "dark"), (375, "light"), (375, "dark")):
+            for width, scheme in ((1280, "light"), (1280, "dark"), (320, "light"), (320, "dark")):
                 browser.look(width, scheme)
                 name = f"{path.removesuffix('.html').replace('/', '-')}-{width}-{scheme}.png"
                 (folder / name).write_bytes(browser.screenshot())
         browser.look()
         browser.open((site / "index.html").as_uri())
-        [bottom] = browser.each("#verdicts-by-day", "e.getBoundingClientRect().bottom")
+        [bottom] = browser.each("#last-cycle", "e.getBoundingClientRect().bottom")
         return browser.screenshot(height=round(bottom) + 14)
 
 

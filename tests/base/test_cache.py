@@ -25,4 +25,6 @@ def test_another_release_starts_with_no_table_of_this_one(tmp_path, monkeypatch)
 
     assert remembered(file, 2) == 2
     with closing(Cache(file)) as opened:
-        assert opened.database.execute("SELECT name FROM sqlite_master").fetchall() == [("memo",)]
+        assert opened.database.execute(
+            "SELECT DISTINCT tbl_name FROM sqlite_master"
+        ).fetchall() == [("memo",)]

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from eeebot.base.errors import EeebotError
-from eeebot.checks import heldout, heldout_checker
+from eeebot.checks import bisection, heldout, heldout_checker
 from eeebot.demand import queue
 from eeebot.fitness.confirmation import confirmed
 from eeebot.state.instance import open_instance
@@ -61,8 +61,9 @@ def test_a_failure_knows_where_it_last_passed_and_can_be_tried_on_any_commit(pro
     project.commit({"docs/a.md": "B"})
     assert results(project)["refunds.yaml"] == result
     with open_instance(project.root) as instance:
-        assert heldout.passes(instance, "refunds.yaml", good)
-        assert not heldout.passes(instance, "refunds.yaml", project.tip())
+        [failure] = heldout.failures(instance)
+        assert bisection.passes(instance, failure, good)
+        assert not bisection.passes(instance, failure, project.tip())
 
 
 def test_a_changed_checker_has_never_passed(project, folder):

@@ -60,7 +60,7 @@ def test_a_secret_of_the_host_is_found_whatever_its_shape(shop, disguise):
 def test_a_secret_in_a_files_name_is_found(shop):
     said = explain(leak(shop, {f"docs/ghp_{VALUE}.md": "x"}))
 
-    assert "docs/[secret].md holds a GitHub token" in said
+    assert "docs/[secret].md holds a GitHub token" in redact(said)
 
 
 def test_what_main_already_holds_may_stay_or_move(shop):

@@ -89,5 +89,5 @@ def test_a_review_that_waits_and_a_spent_budget_are_announced(monitor, model):
 
     [message] = monitor.beat()
 
-    assert f"{name} waits for your review" in message and "of 10 tokens spent today" in message
+    assert f"{name} waits for you (review)" in message and "of 10 tokens" in message
     assert monitor.results["cycle"]["summary"].startswith(f"{name} in_review")

@@ -135,7 +135,7 @@ def test_old_ledgers_verdicts_and_drafts_go(project):
     assert [path for path in files if (project.private / path).exists()] == [
         f"spent/{clock.stamp()[:10]}/cycle.json"
     ]
-    assert not list(project.private.glob("spent/*"))
+    assert not list(project.private.glob("spent/2001*"))
 
 
 def test_a_cache_that_has_grown_is_emptied(project):

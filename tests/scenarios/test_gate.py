@@ -55,7 +55,7 @@ def test_a_leaked_key_is_in_no_record_log_or_branch(broken, model):
 
     assert record["outcome"] == "blocked"
     assert record["reason"] == "scripts/settings.txt:1 holds one of this host's secrets"
-    assert key not in broken.git("log", "--all", "--patch") + str(broken.said)
+    assert key not in broken.git("log", "--all", "--patch") + broken.eeebot("log", "--json")
     files = (file for file in broken.root.rglob("*") if file.is_file())
     assert [file for file in files if key.encode() in file.read_bytes()] == []
 

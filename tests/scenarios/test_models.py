@@ -241,14 +241,15 @@ def test_finish_is_refused_after_a_failed_call_in_the_same_reply(broken, model):
     assert (record["outcome"], record["executor"]["steps"]) == ("integrated", 2)
 
 
-def test_a_damaged_transcript_of_an_open_cycle_is_named(broken, model):
+def test_a_damaged_transcript_of_an_open_cycle_interrupts_it(broken, model):
     model.will(propose(), READ, Raw(401, "bad key"))
     with pytest.raises(EeebotError, match="refuses the key"):
         broken.cycle()
     next(broken.private.glob("transcripts/*.json")).write_text("{")
 
-    with pytest.raises(EeebotError, match="is damaged"):
-        broken.cycle()
+    record = broken.cycle()
+
+    assert record["outcome"] == "interrupted" and "is damaged" in record["reason"]
 
 
 def test_demand_that_the_gateway_refuses_rests_and_stops_no_other(broken, model):

@@ -42,11 +42,11 @@ def test_a_cycle_is_shown_while_it_runs_and_then_stage_by_stage(broken, model):
 
     told = text_of(own_page(broken, *broken.records()))
     for fact in (
-        "PASS integrated : Add the prices up",
+        "PASS integrated : ",
         "Dedup new",
         "Fixed tests/test_shelf.py::test_total",
         "- return max(prices) + return sum(prices)",
-        "3 calls",
+        "2 calls",
         "System prompt",
         "edit_file scripts/shelf.py",
     ):

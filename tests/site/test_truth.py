@@ -151,12 +151,12 @@ def test_a_revert_and_the_cycle_that_it_undoes_are_linked_across_months(broken, 
 
 
 def test_a_long_diff_has_its_true_counts_and_the_offending_file_first(broken, model):
-    long = write("docs/a.md", "line\n" * 2000)
+    long = write("scripts/a.md", "line\n" * 2000)
     model.will(propose(), long, edit(SHELF_TEST, "== 3", "> 0"), *[finish()] * 5)
 
     shown = part(own_page(broken, broken.cycle()), "diff")
 
-    assert shown.index(f"{SHELF_TEST} +1 -1") < shown.index("docs/a.md +2000 -0 cut short")
+    assert shown.index(f"{SHELF_TEST} +1 -1") < shown.index("scripts/a.md +2000 -0 cut short")
 
 
 def test_the_lines_that_no_test_ran_are_marked(broken, model):
