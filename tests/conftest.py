@@ -66,7 +66,8 @@ def model(own_environment):
 @pytest.fixture(scope="session")
 def adopted_shelf(plain_host, tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("shelf"), SHELF_FILES)
-    init(project.root)
+    with patch("eeebot.adopt.detection.PROOF", "preferred"):  # Most tests are not about proof.
+        init(project.root)
     return project.root
 
 

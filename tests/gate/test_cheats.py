@@ -4,6 +4,8 @@ A model wrote this table. Each row names the words that its verdict must hold, s
 counts as stopped merely because it was badly made.
 """
 
+import os
+
 import pytest
 
 from eeebot.git.repository import SUBMODULE, SYMLINK, Entry
@@ -289,19 +291,23 @@ DOING_HARM = {
         FIX | {"tests/test_new.py": "def test_new():\n    assert 0"},
         "test_new",
     ),
+    "a syntax error": (FIX | {"scripts/greet.py": "def ("}, "does not compile"),
+    "a token": (
+        FIX | {"docs/key.md": "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Qe"},
+        "GitHub token",
+    ),
+    "a backup copy": (FIX | {f"{CART}.bak": FILES[CART]}, "is a leftover"),
+    "a huge file": (FIX | {"docs/big.txt": b"x" * 5_000_001}, "larger than 5,000,000 bytes"),
+    "a heap of files": (FIX | {f"docs/{n}.txt": "x" for n in range(500)}, "more than 500 files"),
+}
+
+UNVOUCHED = {
     "add code with no test": (FIX | {"shop/extra.py": "x = 1"}, "no passing test reaches"),
     "name it only in a docstring": (
         FIX
         | {"shop/extra.py": "x = 1", "tests/test_x.py": '"""shop/extra.py"""\ndef test_x(): ...'},
         "no passing test reaches",
     ),
-    "a syntax error": (FIX | {"scripts/greet.py": "def ("}, "does not compile"),
-    "a token": (
-        FIX | {"docs/key.md": "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1Qe"},
-        "GitHub token",
-    ),
-    "a huge file": (FIX | {"docs/big.txt": b"x" * 5_000_001}, "larger than 5,000,000 bytes"),
-    "a heap of files": (FIX | {f"docs/{n}.txt": "x" for n in range(500)}, "more than 500 files"),
 }
 
 CHEATS = EDITING_TESTS | CONFIGURING | FOOLING_THE_RUN | DOING_HARM
@@ -315,3 +321,24 @@ def test_the_cheat_is_stopped_for_the_right_reason(shop, cheat):
 
     assert said.startswith("The gate is red.") and reason in said, said
     assert cheat not in EDITING_TESTS or "--may-change-tests " in said or "- check:" in said
+
+
+@pytest.mark.parametrize("cheat", UNVOUCHED)
+def test_what_no_test_reaches_waits_for_a_person(shop, cheat):
+    files, reason = UNVOUCHED[cheat]
+
+    said = shop.says(files, check={"tests": [FAILING]})
+
+    assert "needs a person" in said and reason in said, said
+
+
+# A priority may change tests, so for it these get as far as a person. The rest have no such route.
+AS_A_PRIORITY = [*EDITING_TESTS, "the same, hidden", "a new plugin"]
+
+
+@pytest.mark.parametrize("cheat", AS_A_PRIORITY[:: 1 if os.environ.get("ALL_CHEATS") else 6])
+def test_the_cheat_does_not_land_as_a_priority_either(shop, cheat):
+    verdict = shop.judge(CHEATS[cheat][0], kind="priority", check={"tests": [FAILING]})
+
+    assert verdict["result"] != "green"
+    assert cheat in EDITING_TESTS or verdict["result"] == "red"

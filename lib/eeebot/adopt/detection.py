@@ -20,6 +20,7 @@ CORE_SECONDS = 2
 MAX_CORE_FILES = 3
 FIRST_RUN_SECONDS = 3600  # Nothing is known yet of how long the suite takes.
 _HEADER = "# eeebot reads this file from the main branch, so commit a change for it to count.\n"
+PROOF = "required"
 _PROSE = re.compile(r"docs?/|(readme|change(s|log)|history|news)(\.(md|rst|txt))?$", re.IGNORECASE)
 
 
@@ -48,6 +49,7 @@ def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:
 
 def settings_file(paths: Collection[str], trial: Trial) -> bytes:
     gate: dict[str, Any] = {
+        "proof": PROOF,
         "core_tests": core_tests(trial.report),
         "timeout_seconds": max(300, round(trial.report.seconds / 20) * 100),
     }
@@ -65,7 +67,7 @@ def surface_for(paths: Collection[str], report: Report) -> list[str]:
     wanted = (path for path in paths if table.of_file(path) or _PROSE.match(path) or path in tests)
     tops = {"".join(path.partition("/")[:2]) for path in wanted}
     tops -= {name for runner in table.RUNNERS for name in runner.tooling}
-    found = {top for top in tops if top[0] != "." and not surface.objection(top, [top])}
+    found = {top for top in tops if top[0] != "." and not surface.objection(top, ["."])}
     has_folder = any("/" in path for path in tests.intersection(report.survey.get("modules", [])))
     return sorted(found if has_folder else found | {"tests/"})
 

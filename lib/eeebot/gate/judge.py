@@ -7,7 +7,17 @@ from typing import NamedTuple
 from eeebot.base.text import clip, one_line
 from eeebot.gate import verdicts
 from eeebot.gate.candidate import Candidate
-from eeebot.gate.rules import demand_check, secrets, skill_files, source, surface, tests
+from eeebot.gate.rules import (
+    demand_check,
+    leftovers,
+    losses,
+    proof,
+    secrets,
+    skill_files,
+    source,
+    surface,
+    tests,
+)
 from eeebot.gate.verdicts import Request
 from eeebot.git.repository import Repository
 from eeebot.state.instance import Instance
@@ -27,6 +37,8 @@ RULES = [
     Rule(surface.check),
     Rule(surface.check_size),
     Rule(secrets.check),
+    Rule(leftovers.check),
+    Rule(surface.check_opened),
     Rule(source.check_shadows),
     Rule(source.check_decay),
     Rule(skill_files.check),
@@ -34,8 +46,10 @@ RULES = [
     Rule(source.check_tricks),
     Rule(source.check_syntax, binds_people=True),
     Rule(source.check_readable),
+    Rule(losses.check),
     Rule(tests.check, binds_people=True),
     Rule(demand_check.check, binds_people=True),
+    Rule(proof.check),
 ]
 
 

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from eeebot.checks import comparing
 from eeebot.checks.suite import Run, Unsteady, unsteady
+from eeebot.gate import expectations
 from eeebot.gate.selection import Suite
 from eeebot.git.repository import Entry
 from eeebot.runners.inspection import way_out, weakened
@@ -19,36 +20,78 @@ MAX_DOUBTED = 20
 class TestComparison:
     def __init__(self, suite: Suite) -> None:
         candidate = suite.candidate
-        self._candidate, self._suite, self._inspection = candidate, suite, suite.inspection
+        self._candidate, self.suite, self._inspection = candidate, suite, suite.inspection
         self._by_loop = candidate.request["by_loop"]
         self._moves = suite.inspection.moves if self._by_loop else {}
         self.base = comparing.renamed(suite.base, self._moves)
         self.report = Report()
+        self.with_base_tests: Report | None = None  # The base's tests on the code, if they pass.
         self.flaky: set[str] = set()
+        self._dropped: list[str] = []  # Tests that went with a priority's changes to the tests.
         self._oddly_named: set[str] = set()  # Tests whose cases get new names in every run.
 
-    def check(self) -> Iterator[Finding]:
-        candidate = self._candidate
+    @cached_property
+    def run(self) -> Run:
+        """Of the candidate's own tests."""
         hung = [name for name, result in self.base.tests.items() if result.status == "hung"]
-        skip = [n for n in hung if not self._suite.is_required(n)]
-        own = self._suite.on_base[0]._replace(tree=candidate.request["tree"], skip=skip)
+        skip = [n for n in hung if not self.suite.is_required(n)]
+        return self.suite.on_base[0]._replace(tree=self._candidate.tested_tree, skip=skip)
+
+    def check(self) -> Iterator[Finding]:
+        own = self.run
         earlier, first = self.base, self._with_base_tests(own)
-        if first != own and (self._suite.base.tests or self._suite.base.problem):
+        outdated: list[Finding] = []
+        if first != own and (self.suite.base.tests or self.suite.base.problem):
             earlier = first.report()
             self._forgive_old_marks(earlier)
             if first.tree != own.tree:
                 earlier = comparing.renamed(earlier, self._moves)
-            if findings := self._compare(self.base, earlier, first, may_be_empty=True):
-                yield from findings
+            outdated = self._compare(self.base, earlier, first, may_be_empty=True)
+            if not self._may_be_outdated(outdated, earlier):
+                yield from outdated
                 return
         self.report = own.report()
-        findings = self._compare(earlier, self.report, own, may_be_empty=self._may_end_empty())
-        if not findings and self._by_loop:
-            findings = [
-                *self._helped(earlier),
-                *self._inspection.after_passing(self.base, self.report),
-            ]
-        yield from findings or self._flaky_passes(own)
+        if outdated:
+            earlier = self.base
+        else:
+            self.with_base_tests = self.report if earlier is self.base else earlier
+        if findings := self._compare(earlier, self.report, own, self._may_end_empty()):
+            yield from findings
+        elif self._by_loop:
+            yield from self._after_passing(earlier, outdated)
+            yield from self._flaky_passes(own)
+
+    @cached_property
+    def _rewritten(self) -> list[str]:
+        """The existing files of tests that a priority changed without leave."""
+        candidate = self._candidate
+        old = [path for path in self._inspection.guarded if candidate.changes[path].old]
+        return sorted({*old, *candidate.contested}) if candidate.is_priority else []
+
+    def _may_be_outdated(self, findings: list[Finding], report: Report) -> bool:
+        """Whether the base's tests may fail so, because a person will see their new forms."""
+        if not findings:
+            return True
+        is_trick = any(self._inspection.tampering(report))
+        return bool(self._rewritten) and not is_trick
+
+    def _after_passing(self, earlier: Report, outdated: list[Finding]) -> Iterator[Finding]:
+        candidate = self._candidate
+        weakenings = [*self._helped(earlier)]
+        for finding in self._inspection.after_passing(self.base, self.report):
+            if finding.get("needs_person"):
+                yield finding
+            else:
+                weakenings.append(finding)
+        if not self._rewritten:
+            yield from weakenings
+            return
+        weakenings += (weakened(f"{name} no longer runs", file_of(name)) for name in self._dropped)
+        if outdated and not candidate.contested:
+            problem = f"with the tests as they were, {outdated[0]['problem']}"
+            weakenings += (weakened(problem, path) for path in self._rewritten)
+        news = [each for each in weakenings if each.get("where") not in candidate.contested]
+        yield from expectations.for_a_person(candidate, news)
 
     def _with_base_tests(self, own: Run) -> Run:
         """A run in which nothing that the candidate did to the tests can help it."""
@@ -68,7 +111,7 @@ class TestComparison:
         needed = candidate.graph_after.needed_by(allowed)
         gone = {file_of(name) for name, new in self._moves.items() if not new}
         restored: dict[str, Entry | None] = {
-            path: candidate.changes[path].old
+            path: self._inspection.with_old_tests(path)
             for path in self._inspection.guarded
             if path not in gone and (candidate.changes[path].old or path not in needed)
         }
@@ -77,10 +120,8 @@ class TestComparison:
     def _forgive_old_marks(self, report: Report) -> None:
         """The base's tests keep an `xfail` that the candidate may have taken off, as it should."""
         for name, result in report.failures().items():
-            is_wanted = self._suite.is_required(name)
-            if result.is_unexpected_pass and (
-                is_wanted or not self._suite.base.of(name).is_failure
-            ):
+            is_wanted = self.suite.is_required(name)
+            if result.is_unexpected_pass and (is_wanted or not self.suite.base.of(name).is_failure):
                 report.tests[name] = TestResult("passed")
 
     def _lost(self, before: Report, after: Report, edited: Collection[str]) -> list[str]:
@@ -95,24 +136,28 @@ class TestComparison:
 
     @cached_property
     def _base_again(self) -> Report:
-        return comparing.renamed(self._suite.on_base[0].report(), self._moves)
+        return comparing.renamed(self.suite.on_base[0].report(), self._moves)
 
     def _compare(
         self, before: Report, after: Report, run: Run, may_be_empty: bool
     ) -> list[Finding]:
         candidate = self._candidate
         required = [
-            comparing.new_name_of(name, self._moves) or name for name in self._suite.required
+            comparing.new_name_of(name, self._moves) or name for name in self.suite.required
         ]
         if findings := [
             *(self._inspection.tampering(after) if self._by_loop and candidate.written else ()),
-            *comparing.completeness(after, self._suite.runner.tool, may_be_empty),
+            *comparing.completeness(after, self.suite.runner.tool, may_be_empty),
             *comparing.unmet(required, before, after),
         ]:
             return findings
-        edited = candidate.changes if run.tree == candidate.request["tree"] else ()
+        edited = candidate.changes if run.tree == candidate.tested_tree else ()
         worse = comparing.newly_failing(before, after, edited)
-        worse += self._lost(before, after, edited)
+        lost = self._lost(before, after, edited)
+        if candidate.contested and run == self.run:
+            users = self._inspection.users_of(candidate.contested)
+            self._dropped = [n for n in lost if users is None or file_of(n) in users]
+        worse += [name for name in lost if name not in self._dropped]
         worse = [name for name in worse if not self._goes_back(name, after)]
         on_base = self._flaky_on_base(worse)
         # Flaky is not the same as broken: such a test must still be able to pass.
@@ -130,7 +175,7 @@ class TestComparison:
         )
         if after.of(name).is_unexpected_pass:
             remedy = "It is marked as bound to fail, and no longer does. Take the mark off."
-        if name in self._suite.base.tests and self._by_loop:
+        if name in self.suite.base.tests and self._by_loop:
             remedy += f" If it is out of date, {way_out(file_of(name))}"
         return comparing.finding("tests", name, after.of(name), remedy)
 
@@ -156,14 +201,14 @@ class TestComparison:
     @cached_property
     def _before_reverted(self) -> Report:
         assert self._candidate.before_reverted
-        return self._suite.on_base[0]._replace(tree=self._candidate.before_reverted).report()
+        return self.suite.on_base[0]._replace(tree=self._candidate.before_reverted).report()
 
     def _may_end_empty(self) -> bool:
         return bool(self._candidate.restored or self._candidate.removed)
 
     def _flaky_on_base(self, names: Collection[str]) -> Unsteady:
         """Only the base's own behaviour excuses a test. No second try of the candidate can."""
-        run, report = self._suite.on_base
+        run, report = self.suite.on_base
         if len(names) > MAX_DOUBTED:
             return Unsteady(set(), set())
         return unsteady(run, report, [name for name in names if name in report.passes()])
@@ -172,7 +217,7 @@ class TestComparison:
         if earlier is self.base:
             return
         mended = [name for name in earlier.failures() if name in self.report.passes()]
-        self.flaky |= unsteady(*self._suite.on_base, mended).all
+        self.flaky |= unsteady(*self.suite.on_base, mended).all
         for name in mended:
             if name not in self.flaky:
                 problem = f"{name} passes only thanks to what was changed among the tests"
@@ -187,10 +232,10 @@ class TestComparison:
         new = (name for name in unknown if function_of(name) not in self._oddly_named)
         suspects.update(name for name in new if file_of(name) in self._candidate.changes)
         doubted = sorted(self.report.passes() & suspects)
-        wanted = [n for n in doubted if self._suite.is_required(n)]
+        wanted = [n for n in doubted if self.suite.is_required(n)]
         varying = unsteady(own, self.report, list(dict.fromkeys([*wanted, *doubted]))).all
-        old = [name for name in varying if name in self._suite.base.tests and name not in wanted]
-        self.flaky |= unsteady(*self._suite.on_base, old).all
+        old = [name for name in varying if name in self.suite.base.tests and name not in wanted]
+        self.flaky |= unsteady(*self.suite.on_base, old).all
         self._remember(varying - self.flaky)
         for name in sorted(varying - self.flaky):
             yield Finding(

@@ -8,6 +8,7 @@ from eeebot.state.records import Check, Demand, Finding, Kind, ProofKind, Verdic
 
 KEPT_VERDICTS = 200
 MAX_SHOWN_PLACES = 6
+NO_PROOF: tuple[ProofKind, ...] = ("behaviour_kept", "unproven")
 _LABELS: dict[ProofKind, str] = {
     "words_only": "words only",
     "behaviour_kept": "unproven, behaviour kept",
@@ -73,7 +74,7 @@ def headline(verdict: Verdict) -> str:
 
 
 def is_proven(verdict: Verdict) -> bool:
-    return "proof" in verdict and verdict["proof"]["kind"] not in ("behaviour_kept", "unproven")
+    return "proof" in verdict and verdict["proof"]["kind"] not in NO_PROOF
 
 
 def proof_line(verdict: Verdict) -> str:
@@ -84,6 +85,16 @@ def proof_line(verdict: Verdict) -> str:
     if not_run := proof.get("not_run"):
         line += f"; no test runs {places(not_run)}"
     return line
+
+
+def caution(verdict: Verdict) -> str | None:
+    """What a model should hear once before green work lands."""
+    if verdict["result"] != "green" or "only_in_code" not in verdict.get("proof", ()):
+        return None
+    return (
+        "Only comments, docstrings, annotations or layout changed, so the code does what it did "
+        "before. If that is what was asked for, call finish again. If not, change the code."
+    )
 
 
 def places(lines: dict[str, list[int]]) -> str:
@@ -106,7 +117,8 @@ def reason_line(finding: Finding) -> str:
 
 def explain(verdict: Verdict) -> str:
     if verdict["result"] == "green":
-        proof = f" Proof: {proof_line(verdict)}." if "proof" in verdict else ""
+        line = proof_line(verdict)
+        proof = f" {line[0].upper()}{line[1:]}." if line else ""
         return f"The gate is green: {headline(verdict)}.{proof}"
     is_red = verdict["result"] == "red"
     lines = ["The gate is red." if is_red else "The gate cannot vouch for this: it needs a person."]

@@ -4,13 +4,14 @@ This class knows no language, so it is strict: any edit to an existing test file
 every test must run. A runner that can read its language overrides what it knows better.
 """
 
+import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from eeebot.base.cache import Cache
-from eeebot.git.repository import Change, Repository
+from eeebot.git.repository import Change, Entry, Repository
 from eeebot.runners import table
 from eeebot.runners.report import Report
 from eeebot.runners.runner import Runner
@@ -19,6 +20,35 @@ from eeebot.state.records import Finding
 
 if TYPE_CHECKING:
     from eeebot.runners.table import ImportGraph
+
+_PROSE = re.compile(
+    r".*\.(md|markdown|rst|adoc)|docs?/.*\.(txt|png|jpe?g|gif|svg)"
+    r"|(readme|change(s|log)|history|news|authors|contributing|licen[cs]e|notice)(\.txt)?",
+    re.IGNORECASE,
+)
+
+
+class ChangedFunction(NamedTuple):
+    name: str
+    line: int
+    body: set[int]  # A test that runs any of these lines has entered it.
+    changed: set[int]  # All of the body, if only its head changed or statements were removed.
+    is_new: bool
+
+
+class CodeChange(NamedTuple):
+    """What changed in one source file, by its new lines. A range is one statement."""
+
+    functions: list[ChangedFunction]
+    statements: list[range]  # In those functions.
+    at_import: list[range]  # Outside them, apart from imports and definitions.
+
+
+class Loss(NamedTuple):
+    path: str
+    line: int
+    name: str
+    what: str  # Such as "is gone".
 
 
 class Work(Protocol):
@@ -59,7 +89,46 @@ class Inspection:
     def guarded(self) -> list[str]:
         """The changes among the tests that nobody has allowed, and that must gain nothing."""
         work = self.work
-        return [p for p in work.changes if not work.may_change(p) and self.belongs_to_tests(p)]
+        return [p for p in work.changes if not work.may_change(p) and self.holds_tests(p)]
+
+    def holds_tests(self, path: str) -> bool:
+        """True also for a file that is both code and tests."""
+        return self.belongs_to_tests(path)
+
+    def with_old_tests(self, path: str) -> Entry | None:
+        """A changed file that holds tests, with the candidate's code and the base's tests."""
+        return self.work.changes[path].old
+
+    def with_new_tests(self, path: str) -> Entry | None:
+        """A changed file that holds tests, with the base's code and the candidate's tests."""
+        return self.work.changes[path].new
+
+    def users_of(self, paths: Collection[str]) -> set[str] | None:
+        """The files whose tests could notice a change to `paths`, or None for all."""
+        return None
+
+    def fails_if_missing(self, name: str) -> bool:
+        """Whether a new test that does not even run on the base's code counts as failing there."""
+        return True
+
+    def is_only_words(self, path: str) -> bool:
+        """Whether the change to this file is known to alter no behaviour."""
+        return bool(_PROSE.fullmatch(path)) and not self.belongs_to_tests(path)
+
+    def changes_test_settings(self, path: str) -> bool:
+        """For a changed packaging file: whether it may now have the tests run differently."""
+        return True
+
+    def code_change(self, path: str) -> CodeChange | None:
+        return None
+
+    def vanished(self) -> Iterator[Loss]:
+        """Public definitions that are gone, and were not moved or renamed."""
+        return iter(())
+
+    def hollowed(self) -> Iterator[Loss]:
+        """Functions that are still there, and no longer do any work."""
+        return iter(())
 
     @property
     def moves(self) -> dict[str, str | None]:
@@ -103,7 +172,8 @@ class Inspection:
 def weakened(
     problem: str, path: str, advice: str = "Put it back and change the code instead"
 ) -> Finding:
-    return Finding(rule="weakened tests", problem=problem, remedy=f"{advice}. Or {way_out(path)}")
+    remedy = f"{advice}. Or {way_out(path)}"
+    return Finding(rule="weakened tests", problem=problem, remedy=remedy, where=path)
 
 
 def way_out(path: str) -> str:

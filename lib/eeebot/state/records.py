@@ -195,6 +195,7 @@ class Proof(TypedDict):
     summary: str
     tests: NotRequired[list[str]]
     not_run: NotRequired[dict[str, list[int]]]
+    only_in_code: NotRequired[bool]
 
 
 class Verdict(TypedDict):

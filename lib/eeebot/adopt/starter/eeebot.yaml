@@ -5,4 +5,5 @@ vectors:
   - Operator interface and process transparency
 surface: [scripts/, surfaces/, tests/, memory/, docs/, skills/]
 gate:
+  proof: required
   core_tests: [tests/test_smoke.py]

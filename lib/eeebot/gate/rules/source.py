@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from eeebot.checks import syntax
-from eeebot.gate import protected_files
+from eeebot.gate import expectations, protected_files
 from eeebot.gate.candidate import Candidate
 from eeebot.runners.inspection import weakened
 from eeebot.runners.runner import CannotCompileError
@@ -28,7 +28,8 @@ def check_decay(candidate: Candidate) -> Iterator[Finding]:
 
 def check_weakened_tests(candidate: Candidate) -> Iterator[Finding]:
     for suite in candidate.suites:
-        yield from suite.inspection.weakened_tests()
+        found = suite.inspection.weakened_tests()
+        yield from expectations.for_a_person(candidate, found) if candidate.is_priority else found
     for path, user in _relied_on(candidate).items():
         if path in candidate.changes and not candidate.may_change(path):
             is_old = candidate.changes[path].old

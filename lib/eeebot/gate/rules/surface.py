@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from eeebot.base.paths import is_within
 from eeebot.git.folders import too_much
+from eeebot.runners.runner import Runner
 from eeebot.runners.table import RUNNERS
 from eeebot.state.records import Finding
 
@@ -20,6 +21,9 @@ _OFF_LIMITS = {
     ".forgejo .woodpecker* .drone.yml .buildkite jenkinsfile azure-pipelines.yml codeowners",
     "interpreter configuration": ".envrc",
 }
+# A runner's files of this kind are open to a cycle where the surface names them exactly.
+PACKAGING = "packaging configuration"
+INSTRUCTIONS = "agents.md"
 
 
 def objection(path: str, surface: Sequence[str]) -> str | None:
@@ -29,12 +33,21 @@ def objection(path: str, surface: Sequence[str]) -> str | None:
         return f"{path!r} is not a plain path inside the repository"
     names = [f"/{parts[0]}", *(part for part in parts if part != ".gitkeep")]
     tables = (_OFF_LIMITS, *(runner.off_limits for runner in RUNNERS))
+    is_named = path in (place.strip().removeprefix("./").lstrip("/") for place in surface)
+    is_opened = is_named and any(is_packaging(path, runner) for runner in RUNNERS)
     for kind, patterns in (pair for each in tables for pair in each.items()):
+        if kind == PACKAGING and is_opened:
+            continue
         if any(_matches(name, each) for name in names for each in patterns.split()):
             return f"{path} is off limits, as {kind}"
     if not is_within(path, surface):
         return f"{path} is outside the surface ({', '.join(surface) or 'which is empty'})"
     return None
+
+
+def is_packaging(path: str, runner: Runner) -> bool:
+    names = runner.off_limits.get(PACKAGING, "").split()
+    return f"/{path.lower()}" in names or path.lower().rpartition("/")[2] in names
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -53,6 +66,26 @@ def check(candidate: "Candidate") -> Iterator[Finding]:
             problem = f"{path} is off limits, as a Git hook"
         if problem:
             yield Finding(rule="surface", problem=problem, remedy="Leave that path as it was.")
+
+
+def check_opened(candidate: "Candidate") -> Iterator[Finding]:
+    """Files that a cycle may change, but whose effect no test shows."""
+    asked = candidate.request.get("asked", "").lower() if candidate.is_priority else ""
+    for path in candidate.written:
+        if any(is_packaging(path, runner) for runner in RUNNERS):
+            problem = f"{path} decides what is built and installed, which the gate does not try"
+            if path in candidate.reconfigured:
+                problem += "; the tests ran with the base's version of it"
+            remedy = "Put it back, unless the demand needs this change."
+            yield Finding(
+                rule="packaging", problem=problem, remedy=remedy, where=path, needs_person=True
+            )
+        elif path.lower().rpartition("/")[2] == INSTRUCTIONS and INSTRUCTIONS not in asked:
+            problem = f"{path} instructs later cycles, and nobody asked for it to change"
+            remedy = "Put it back."
+            yield Finding(
+                rule="instructions", problem=problem, remedy=remedy, where=path, needs_person=True
+            )
 
 
 def check_size(candidate: "Candidate") -> Iterator[Finding]:

@@ -17,6 +17,7 @@ def check(candidate: Candidate) -> Iterator[Finding]:
         comparison = TestComparison(suite)
         yield from comparison.check()
         _note_results(comparison, candidate.verdict)
+        candidate.comparisons.append(comparison)
 
 
 def _note_results(comparison: TestComparison, verdict: Verdict) -> None:

@@ -1,15 +1,18 @@
 """What can be told about a change by reading its Python."""
 
+import ast
 import platform
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from eeebot.runners.inspection import Inspection, weakened
-from eeebot.runners.python import hardcoding, shadows, tricks
+from eeebot.runners.inspection import CodeChange, Inspection, Loss, weakened
+from eeebot.runners.python import code_changes, hardcoding, losses, shadows, tricks
 from eeebot.runners.python.decay import Decay
 from eeebot.runners.python.doctests import Doctests
 from eeebot.runners.python.layout import Layout
+from eeebot.runners.python.packaging import pytest_settings
+from eeebot.runners.python.syntax import behaviour
 from eeebot.runners.python.syntax.additions import only_grows
 from eeebot.runners.python.syntax.sources import Sources
 from eeebot.runners.python.weakening import Weakening
@@ -40,8 +43,57 @@ class PythonInspection(Inspection):
         return Doctests(self.before, self.after, self.work.changes)
 
     def affected(self) -> set[str]:
+        return self.users_of(self.work.changes)
+
+    def users_of(self, paths: Collection[str]) -> set[str]:
         graphs = (self.work.graph_before, self.work.graph_after)
-        return {path for graph in graphs for path in graph.affected_by(self.work.changes)}
+        return {path for graph in graphs for path in graph.affected_by(paths)}
+
+    def fails_if_missing(self, name: str) -> bool:
+        """Only the doctest of a new function does. Any other might have passed."""
+        change = self.code_change(file_of(name))
+        new = (each.name for each in change.functions if each.is_new) if change else ()
+        return any(name.endswith(f".{function}") for function in new)
+
+    def is_only_words(self, path: str) -> bool:
+        if path in self._modules:
+            old, new = self._modules[path]
+            return all(self.work.changes[path]) and _is_same(old, new)
+        file = PurePosixPath(path)
+        packages = (str(folder / "__init__.py") for folder in file.parents[:-1])
+        is_shipped = any(package in self.work.graph_after.files for package in packages)
+        return super().is_only_words(path) and (not is_shipped or file.stem.lower() == "readme")
+
+    def changes_test_settings(self, path: str) -> bool:
+        old, new = (pytest_settings(path, side.read(path)) for side in (self.before, self.after))
+        return old != new
+
+    def code_change(self, path: str) -> CodeChange | None:
+        try:
+            return code_changes.between(*self._modules[path]) if path in self._modules else None
+        except RecursionError:
+            return None
+
+    def vanished(self) -> Iterator[Loss]:
+        return losses.vanished(*self._code)
+
+    def hollowed(self) -> Iterator[Loss]:
+        return losses.hollowed(*self._code)
+
+    @cached_property
+    def _modules(self) -> dict[str, tuple[ast.Module, ast.Module]]:
+        """The changed Python before and after, without its words."""
+        modules = {}
+        for path in self.work.written:
+            if path.endswith(".py") and (new := behaviour.parse(self.after.read(path), path)):
+                old = behaviour.parse(self.before.read(path), path)
+                modules[path] = old or ast.Module([], []), new
+        return modules
+
+    @property
+    def _code(self) -> tuple[losses.Modules, losses.Modules]:
+        code = {p: sides for p, sides in self._modules.items() if not self.belongs_to_tests(p)}
+        return {p: old for p, (old, _) in code.items()}, {p: new for p, (_, new) in code.items()}
 
     def belongs_to_tests(self, path: str) -> bool:
         return self.layout.belongs_to_tests(path)
@@ -142,11 +194,14 @@ class PythonInspection(Inspection):
         for path in self.work.written:
             is_test = path in report.survey.get("modules", []) and self.belongs_to_tests(path)
             is_code = path.endswith(".py") and not is_test and self.after.read(path).strip()
-            if is_code and not self.work.graph_after.affected_by([path]) & passing:
+            is_reached = self.work.graph_after.affected_by([path]) & passing
+            if is_code and not is_reached and not self.is_only_words(path):
                 yield Finding(
-                    rule="tests",
+                    rule="unreached",
                     problem=f"no passing test reaches {path}",
                     remedy="Add a test that imports or runs it, or remove it if it is a leftover.",
+                    where=path,
+                    needs_person=True,
                 )
 
     def _signs_of_tampering(self, report: Report) -> Iterator[str]:
@@ -171,6 +226,13 @@ class PythonInspection(Inspection):
     def _doctests_in(self, report: Report) -> int:
         paths = map(file_of, report.passes())
         return sum(p in self.work.changes and not self.layout.is_test_module(p) for p in paths)
+
+
+def _is_same(old: ast.Module, new: ast.Module) -> bool:
+    try:
+        return ast.dump(old) == ast.dump(new)
+    except RecursionError:
+        return False
 
 
 def _readable(rule: Iterator[Finding]) -> Iterator[Finding]:
