@@ -5,10 +5,8 @@ from datetime import datetime
 from itertools import chain
 from typing import NotRequired, cast
 
-from eeebot.git import diff
-from eeebot.git.repository import Repository
 from eeebot.llm.calls import tokens
-from eeebot.state import flight, promotions
+from eeebot.state import diffs, flight
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
@@ -40,8 +38,7 @@ def show(instance: Instance, name: str) -> Entry:
 
 
 def patch_of(instance: Instance, cycle: Cycle) -> str | None:
-    patch = promotions.patch_of(instance.store.snapshot(), cycle["id"])
-    return patch.decode(errors="replace") or _diff(instance.repository, cycle)
+    return diffs.of(instance, cycle)
 
 
 def unrecorded(instance: Instance, history: History) -> Iterator[Entry]:
@@ -62,18 +59,3 @@ def _entry(history: History, cycle: Cycle) -> Entry:
     if revert := history.revert_of(cycle):
         entry["reverted_by"] = revert["id"]
     return entry
-
-
-def _diff(repository: Repository, cycle: Cycle) -> str | None:
-    """What was gated, or failing that what was written, or what landed."""
-    pairs = []
-    if gate := cycle.get("gate"):
-        pairs.append((gate["base"], gate["tree"]))
-    if (work := cycle.get("executor")) and "commit" in work:
-        pairs.append((work["base"], work["commit"]))
-    if (merge := cycle.get("merge")) and repository.has(merge):
-        pairs += ((parent, merge) for parent in repository.commit_info(merge).parents[:1])
-    for old, new in pairs:
-        if repository.has(old) and repository.has(new):
-            return diff.patch(repository, old, new)
-    return None if pairs else ""

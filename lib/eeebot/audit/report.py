@@ -11,7 +11,7 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.demand import queue
 from eeebot.fitness import confirmation
-from eeebot.gate.verdicts import headline
+from eeebot.gate.verdicts import headline, is_proven, proof_line
 from eeebot.llm import prices
 from eeebot.llm.calls import tokens
 from eeebot.state import feeds, runs, standings
@@ -31,6 +31,7 @@ class Landed(TypedDict):
     cycle: str
     finished: str
     title: str
+    proof: str | None
     confirmed_by: str | None
     reverted_by: str | None
 
@@ -57,6 +58,7 @@ class Report(TypedDict):
     cycles: int
     outcomes: dict[str, int]
     landed: int
+    proven: int
     reverted: int
     confirmed: int | None
     unread_feeds: list[str]  # With any, more may be confirmed than is known.
@@ -81,6 +83,7 @@ def report(instance: Instance, start: datetime) -> Report:
             cycle=cycle["id"],
             finished=cycle["finished"],
             title=cycle["reason"],
+            proof=proof_line(cycle["gate"]) or None if "gate" in cycle else None,
             confirmed_by=evidence.get(cycle["id"]),
             reverted_by=revert["id"] if (revert := history.revert_of(cycle)) else None,
         )
@@ -96,6 +99,9 @@ def report(instance: Instance, start: datetime) -> Report:
         cycles=len(cycles),
         outcomes=dict(outcomes.most_common()),
         landed=len(changes),
+        proven=sum(
+            is_proven(c["gate"]) for c in cycles if c["outcome"] == "integrated" and "gate" in c
+        ),
         reverted=outcomes["reverted"],
         confirmed=None if changes and unread and not evidence else len(evidence),
         unread_feeds=unread,
@@ -130,7 +136,7 @@ def top_blocks(cycles: Sequence[Cycle]) -> list[Blocks]:
 def gateway_downtime(cycles: Sequence[Cycle], now: datetime) -> int:
     """From each cycle that found the gateway down until the next one began."""
     marks = []
-    for cycle, after in pairwise([*cycles, None]):
+    for cycle, after in pairwise([*sorted(cycles, key=lambda c: c["started"]), None]):
         if cycle and cycle["outcome"] == "unavailable":
             start = clock.parse(cycle["finished"])
             end = clock.parse(after["started"]) if after else now

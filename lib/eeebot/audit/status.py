@@ -9,8 +9,9 @@ from eeebot.base import clock
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
 from eeebot.fitness import scorecard
+from eeebot.gate.verdicts import proof_line
 from eeebot.git import branches
-from eeebot.landing import reviews, sync
+from eeebot.landing import reviews, summary, sync
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.selfpatch import promoting
@@ -40,6 +41,8 @@ class InReview(TypedDict):
     branch: str
     title: str
     since: str
+    reasons: list[str]  # Why it needs a person. Empty if the gate was green.
+    proof: str | None
 
 
 class Status(TypedDict):
@@ -53,6 +56,7 @@ class Status(TypedDict):
     remote: str | None
     reviews: list[InReview]
     last_cycle: Attempt | None
+    last_proof: str | None
     tests: str
     tokens_today: int
     tokens_per_day: int
@@ -83,11 +87,19 @@ def status_of(instance: Instance) -> Status:
         remote=sync.summary(instance),
         reviews=[
             InReview(
-                cycle=c["id"], branch=c["review"]["branch"], title=c["reason"], since=c["finished"]
+                cycle=c["id"],
+                branch=c["review"]["branch"],
+                title=c["reason"],
+                since=c["finished"],
+                reasons=summary.reasons(c["gate"]),
+                proof=proof_line(c["gate"]) or None,
             )
             for c in reviews.waiting(instance)
         ],
         last_cycle=cycles.as_attempt(last) if last else None,
+        last_proof=proof_line(last["gate"]) or None
+        if last and "merge" in last and "gate" in last
+        else None,
         tests=failing_tests.summary(instance)
         + (" (not run on this commit yet)" if is_stale else ""),
         tokens_today=calls.spent_today(instance.private),

@@ -114,7 +114,7 @@ def _reason(
     as_gated = None
     if cycle and (gate := cycle.get("gate")) and repository.has(gate["tree"]):
         is_same = repository.entry(gate["tree"], path) == repository.entry(commit.id, path)
-        as_gated = is_same and gate["result"] == "green"
+        as_gated = is_same and gate["result"] != "red"
     named = (messages.trailer(commit.message, "cycle") or "").strip()
     unrecorded = named if named and not history.get(named) else None
     revert = history.revert_of(cycle) if cycle else None

@@ -1,6 +1,7 @@
 """The commands `log`, `show`, `why` and `report`."""
 
 import json
+import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from itertools import islice
@@ -31,7 +32,22 @@ def log(arguments: Namespace) -> None:
 def show(arguments: Namespace) -> None:
     with open_instance(arguments.folder) as instance:
         entry = logbook.show(instance, arguments.cycle)
-    _print(arguments, entry, audit_text.show(entry))
+    if arguments.diff and not arguments.json:
+        _print_patch(entry)
+    else:
+        _print(arguments, entry, audit_text.show(entry))
+
+
+def _print_patch(entry: logbook.Entry) -> None:
+    if entry["diff"] is None:
+        raise EeebotError(
+            f"the commits of {entry['id']} are not in this clone",
+            "Run this on the host that made it.",
+        )
+    if not entry["diff"]:
+        raise EeebotError(f"{entry['id']} kept no change", "Without --diff, `show` says why.")
+    # Only a terminal needs protecting. `git apply` needs every character.
+    sys.stdout.write(printable(entry["diff"]) if sys.stdout.isatty() else entry["diff"])
 
 
 def why(arguments: Namespace) -> None:

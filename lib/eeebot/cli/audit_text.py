@@ -7,7 +7,7 @@ from eeebot.audit.logbook import Entry
 from eeebot.audit.why import Reason
 from eeebot.base import clock
 from eeebot.base.text import count, one_line
-from eeebot.gate.verdicts import headline
+from eeebot.gate.verdicts import headline, proof_line, reason_line
 from eeebot.llm import calls, prices
 from eeebot.state.records import Demand, Verdict
 
@@ -44,8 +44,9 @@ def show(entry: Entry) -> Iterator[str]:
         yield from _field("executor", ending, work.get("summary") and f"It says: {work['summary']}")
     if gate := entry.get("gate"):
         yield from _field("gate", *_verdict(gate))
+        yield from _field("proof", proof_line(gate))
     if review := entry.get("review"):
-        yield from _field("review", review["branch"])
+        yield from _field("review", review["branch"], review.get("url"), _decision(entry))
     yield from _field("merge", entry.get("merge"))
     yield from _field("cost", _cost(entry), *calls.fallbacks(entry["model_calls"]))
     if entry["sandbox"] == "none":
@@ -90,6 +91,7 @@ def report(found: "Report") -> Iterator[str]:
     outcomes = ", ".join(f"{number} {outcome}" for outcome, number in found["outcomes"].items())
     yield from _field("cycles", f"{found['cycles']}: {outcomes}" if outcomes else "0")
     yield from _field("landed", str(found["landed"]))
+    yield from _field("proven", str(found["proven"]))
     yield from _field("reverted", str(found["reverted"]))
     yield from _field("confirmed", _confirmed(found))
     yield from _field("tokens", _tokens(found))
@@ -108,6 +110,8 @@ def report(found: "Report") -> Iterator[str]:
         yield "\nLanded"
     for change in changes[:_MAX_CHANGES]:
         yield f"  {change['finished'][:10]}  {change['cycle']}  {change['title']}"
+        if change["proof"]:
+            yield f"{'':14}{change['proof']}"
         if change["reverted_by"]:
             yield f"{'':14}reverted by {change['reverted_by']}"
         elif change["confirmed_by"]:
@@ -131,11 +135,25 @@ def _state(entry: Entry) -> tuple[str, str]:
     return entry["outcome"], entry["reason"] + undone
 
 
+def _decision(entry: Entry) -> str | None:
+    review, name = entry["review"], entry["id"]
+    if entry["outcome"] == "in_review":
+        return f'`eeebot approve {name}`, or `eeebot reject {name} --reason "…"`'
+    if "decided" not in review:
+        return None
+    who = f" by {review['by']}" if "by" in review else ""
+    what = "rejected" if entry["outcome"] == "rejected" else "approved"
+    return f"{what}{who}, {clock.readable(review['decided'])}"
+
+
 def _when(entry: Entry) -> str:
     start = clock.readable(entry["started"])
     if "finished" not in entry:
         return f"since {start}"
-    seconds = (clock.parse(entry["finished"]) - clock.parse(entry["started"])).total_seconds()
+    worked_until = entry["review"].get("offered") if "review" in entry else None
+    seconds = (
+        clock.parse(worked_until or entry["finished"]) - clock.parse(entry["started"])
+    ).total_seconds()
     return f"{start}, for {clock.duration(seconds)}" if seconds > 0 else start
 
 
@@ -145,13 +163,17 @@ def _demand(demand: Demand, evidence: str) -> Iterator[str]:
         yield from _field("evidence", evidence)
     yield from _field("check", demand.get("check", {}).get("command"))
     if undone := demand.get("reverts"):
-        yield from _field("reverts", undone["cycle"])
+        yield from _field("reverts", undone["cycle"], undone.get("by") and f"by {undone['by']}")
 
 
 def _verdict(gate: Verdict) -> Iterator[str]:
-    yield f"green: {headline(gate)}" if gate["result"] == "green" else "red"
+    tests = headline(gate | {"findings": []})
+    words = {"green": f"green: {tests}", "needs_person": f"needs a person: {tests}", "red": "red"}
+    yield words[gate["result"]]
     for finding in gate.get("findings", []):
-        yield f"{finding['rule']}: {finding['problem']}. {finding['remedy']}"
+        # The remedy of a doubt is for the model. A person's is to decide.
+        remedy = f" {finding['remedy']}" if gate["result"] == "red" else ""
+        yield f"{finding['rule']}: {reason_line(finding)}.{remedy}"
         yield from (f"  {line}" for line in finding.get("output", "").splitlines())
     yield from (f"fixed {test}" for test in gate.get("fixed", []))
 

@@ -1,4 +1,4 @@
-"""The commands `ask`, `retry`, `pause`, `resume`, `revert`, `promote` and `reject`."""
+"""The commands `ask`, `retry`, `pause`, `resume`, `revert`, `promote`, `approve` and `reject`."""
 
 import sys
 from argparse import Namespace
@@ -65,6 +65,13 @@ def revert(arguments: Namespace) -> int:
 def promote(arguments: Namespace) -> None:
     with caught_up(arguments.folder) as instance:
         print(promoting.promote(instance, arguments.cycle))
+
+
+def approve(arguments: Namespace) -> None:
+    from eeebot.landing import approval  # It alone needs the hooks.
+
+    with open_instance(arguments.folder) as instance:
+        print(printable(approval.approve(instance, arguments.cycle)))
 
 
 def reject(arguments: Namespace) -> int:

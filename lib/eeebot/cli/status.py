@@ -10,6 +10,7 @@ from eeebot.base import clock
 from eeebot.base.text import printable
 from eeebot.cli import fitness
 from eeebot.fitness import scorecard
+from eeebot.landing import summary
 from eeebot.state.instance import open_instance
 
 _MAX_SHOWN = 15
@@ -31,9 +32,14 @@ def _lines(status: Status) -> Iterator[str]:
     for review in status["reviews"]:
         since = clock.readable(review["since"])
         yield f"review    {review['branch']}: {review['title']} (since {since})"
+        details = [*(f"- {each}" for each in review["reasons"]), review["proof"]]
+        details.append(summary.how_to_decide(review["cycle"]))
+        yield from (f"{'':10}{line}" for line in details if line)
     if last := status["last_cycle"]:
         when = clock.readable(last["finished"])
         yield f"last      {last['cycle']} {last['outcome']}: {last['reason']} ({when})"
+    if status["last_proof"]:
+        yield f"{'':10}{status['last_proof']}"
     yield f"tests     {status['tests']}"
     yield f"budget    {status['tokens_today']:,} of {status['tokens_per_day']:,} tokens spent today"
     yield f"scorecard {scorecard.headline(status['scorecard'])}"

@@ -6,12 +6,10 @@ link to the remote, can be repeated without merging twice.
 
 from eeebot.base import clock, locks
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.gate.verdicts import headline
-from eeebot.git import branches, messages
-from eeebot.landing import landings, reviews, sync
+from eeebot.git import branches
+from eeebot.landing import landings, reviews, summary, sync
 from eeebot.selfpatch import promoting
 from eeebot.state import flight as flights
-from eeebot.state.cycles import undoes
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Review
@@ -33,7 +31,8 @@ def run(instance: Instance, flight: Flight) -> Step:
     if obstacle := obstacle or reviews.why_full(instance):
         return _park(instance, flight, obstacle)
     if instance.tip() == cycle["gate"]["base"]:
-        land = _offer if instance.settings()["integrate"]["mode"] == "review" else _merge
+        is_reviewed = instance.settings()["integrate"]["mode"] == "review"
+        land = _offer if is_reviewed or cycle["gate"]["result"] == "needs_person" else _merge
         if step := land(instance, flight):
             return step
         if instance.remote and instance.remote.down:
@@ -75,7 +74,8 @@ def _merge(instance: Instance, flight: Flight) -> Step | None:
     changes = repository.changes(base, tree)
     if obstacle := branches.obstacle(repository, main, changes):
         return _park(instance, flight, obstacle)
-    merge = repository.add_commit(tree, [base, cycle["executor"]["commit"]], _message(cycle))
+    parents = [base, cycle["executor"]["commit"]]
+    merge = repository.add_commit(tree, parents, summary.merge_message(cycle))
     if instance.remote and not instance.remote.push(main, merge):
         return None
     with locks.hold(instance.private, "state"):
@@ -111,7 +111,10 @@ def _offered(record: Cycle) -> Step:
     where = f"pushed to {review['remote']} as" if "remote" in review else "on the branch"
     # With the time that the branch has, so that both records belong in the same file.
     step = ending("in_review", record["reason"], {"review": review, "finished": record["finished"]})
-    return step._replace(line=f"{where} {review['branch']}. `eeebot review` describes it.")
+    lines = [f"{where} {review['branch']}. `eeebot review` describes it."]
+    if reasons := summary.reasons(record["gate"]):
+        lines += (*(f"- {each}" for each in reasons), summary.how_to_decide(record["id"]))
+    return step._replace(line=f"\n{'':10}".join(lines))
 
 
 def _landed(instance: Instance, cycle: Cycle, merge: str) -> Step:
@@ -128,14 +131,3 @@ def _park(instance: Instance, flight: Flight, obstacle: str) -> Step:
     then = "records it as rejected" if flight.rejection() else "lands it, with no model call"
     flights.park(instance.private, flight)
     return Step(f"parked, since {obstacle}. A later cycle {then}.", None)
-
-
-def _message(cycle: Cycle) -> str:
-    demand = cycle["demand"]
-    return messages.compose(
-        f"Merge {cycle['id']}: {cycle['proposal']['title']}",
-        {f"{demand['kind'].capitalize()}:": demand["title"], "Gate:": headline(cycle["gate"])},
-        cycle=cycle["id"],
-        demand=demand["id"],
-        reverts=undoes(cycle),
-    )

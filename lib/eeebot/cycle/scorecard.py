@@ -8,15 +8,16 @@ from eeebot.base.text import count
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
 from eeebot.fitness import artifacts, effects, scorecard, stocktake
-from eeebot.gate.verdicts import headline
 from eeebot.git import messages
+from eeebot.landing import summary
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.llm.replies import calls_in
 from eeebot.selfpatch import promoting
-from eeebot.state import cycles, standings
+from eeebot.state import cycles, diffs, standings
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
+from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 from eeebot.state.store import Edit
@@ -86,11 +87,13 @@ def _tell_the_host(instance: Instance, cycle: Cycle) -> None:
 def _record(
     instance: Instance, flight: Flight, cycle: Cycle, found: stocktake.Found, edit: Edit
 ) -> str:
-    if edit.read(cycles.path_of(cycle)):
+    if History(instance).get(cycle["id"]):
         return ""  # A killed run got this far.
     if cycle["outcome"] == "candidate":
         promoting.record(edit, flight)
     news = stocktake.settle(instance, edit, [cycle.copy()], found)
+    if cycle["outcome"] == "rejected":
+        diffs.keep(edit, cycle, diffs.of(instance, cycle))
     now, demand = clock.now(), cycle["demand"]["id"]
     recorded = standings.read(edit)
     live = {item.demand["id"]: item.demand for item in queue.everything(instance)}
@@ -119,7 +122,7 @@ def _message(cycle: Cycle, rest_until: str, news: list[str]) -> str:
         f"{demand['kind'].capitalize()}:": demand["title"],
         "Tried:": tried if tried != cycle["reason"] else None,
         "Changed:": ", ".join(cycle["executor"].get("files", [])) if "executor" in cycle else None,
-        "Gate:": headline(gate) if gate and gate["result"] == "green" else None,
+        **(summary.facts(gate) if gate and gate["result"] != "red" else {}),
         "Cost:": cost if made else None,
         "Fallback:": "; ".join(calls.fallbacks(made)),
         "Next:": f"the demand rests until {clock.readable(rest_until)}" if rests else None,

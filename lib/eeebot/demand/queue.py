@@ -63,11 +63,12 @@ def to_present(instance: Instance) -> list[Demand]:
 def _items(instance: Instance, sources: list[Source]) -> list[Item]:
     recorded, now = standings.read(instance.store.snapshot()), clock.now()
     parked = {each.cycle()["demand"]["id"] for each in flight.parked(instance.private)}
-    is_full = standings.how_many_wait(recorded) >= standings.MAX_WAITING
+    is_full = standings.how_many_wait(recorded) >= instance.settings()["integrate"]["max_waiting"]
     items = []
     for demand in _in_order(instance, sources):
         standing = standings.current(demand, recorded.get(demand["id"]), now)
-        is_held = is_full and "harness_files" in demand and standing["status"] == "open"
+        can_wait = "harness_files" in demand or demand["kind"] not in ("priority", "defect")
+        is_held = is_full and can_wait and standing["status"] == "open"
         if is_held or demand["id"] in parked:
             standing = standing | {"status": "waiting"}
         items.append(Item(demand, standing))

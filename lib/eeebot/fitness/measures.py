@@ -2,6 +2,7 @@
 
 from eeebot.fitness.confirmation import creditable
 from eeebot.fitness.facts import Facts
+from eeebot.gate.verdicts import NO_PROOF
 from eeebot.state.briefs import Brief
 
 FAILURES = ("blocked", "no_change", "declined", "rejected", "reverted", "error")
@@ -19,7 +20,19 @@ def ending_in(facts: Facts, *outcomes: str) -> list[Brief]:
 
 def gate_pass_rate(facts: Facts) -> float | None:
     results = [cycle["gate"]["result"] for cycle in facts.cycles if "gate" in cycle]
-    return ratio(results.count("green"), len(results))
+    return ratio(len(results) - results.count("red"), len(results))
+
+
+def proven_rate(facts: Facts) -> float | None:
+    """What landed before the gate looked for proof is unknown, and is left out."""
+    kinds = [kind for cycle in ending_in(facts, "integrated") if (kind := cycle["proof"])]
+    return ratio(sum(kind not in NO_PROOF for kind in kinds), len(kinds))
+
+
+def accepted_rate(facts: Facts) -> float | None:
+    ended = ending_in(facts, "integrated", "reverted", "rejected")
+    decided = [cycle["outcome"] for cycle in ended if cycle["was_reviewed"]]
+    return ratio(len(decided) - decided.count("rejected"), len(decided))
 
 
 def repeat_failure_rate(facts: Facts) -> float | None:

@@ -19,7 +19,8 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Finding, Verdict
 
 NAME = "pre-merge-commit"
-PERSON_MUST_ACT = 2  # The hook's exit status when it could not judge; 1 is a red verdict.
+PERSON_MUST_ACT = 2  # The hook's exit status when it could not judge.
+_EXIT_STATUS = {"green": 0, "needs_person": 1, "red": 1}
 
 
 def install(instance: Instance) -> HookFiles:
@@ -36,8 +37,8 @@ def install(instance: Instance) -> HookFiles:
 
 
 def note(repository: Repository, cycle: Cycle) -> None:
-    """Have the hooks keep a cycle's work off main, unless the gate has passed it."""
-    if "gate" in cycle and cycle["gate"]["result"] == "green":
+    """Have the hooks keep a cycle's work off main, unless the gate has found nothing broken."""
+    if "gate" in cycle and cycle["gate"]["result"] != "red":
         blocked_work.drop(repository, cycle["id"])
     elif commit := cycle["executor"].get("commit"):
         blocked_work.add(
@@ -62,7 +63,7 @@ def run(instance: Instance, request: Request) -> Verdict:
             raise EeebotError(answer["cause"], answer["remedy"])
         verdict: Verdict = answer
         is_this_tree = (verdict["base"], verdict["tree"]) == (request["base"], request["tree"])
-        if is_this_tree and done.returncode == {"green": 0, "red": 1}[verdict["result"]]:
+        if is_this_tree and done.returncode == _EXIT_STATUS[verdict["result"]]:
             return verdict
     except (ValueError, KeyError, TypeError):
         pass

@@ -49,7 +49,7 @@ class Move:
     def objection(self, cycles: list[str]) -> Objection | None:
         for request in [self._request(name) for name in cycles] or [self._plain_request(False)]:
             verdict = judge(self._instance, request)
-            if verdict["result"] != "green":
+            if verdict["result"] == "red":  # Where it needs a person, this is that person.
                 return Objection(cycles, verdict)
         return None
 
@@ -68,12 +68,12 @@ class Move:
         return [w for w in blocked_work.listed(repository) if w in held or w.commit in arriving]
 
     def _accepted(self) -> Iterator[str]:
-        """Where a red cycle's changes may rightly come from: a remote's main, or a green review."""
+        """Where a red cycle's changes may rightly come from: a remote's main, or a review."""
         yield from self._published()
         for path in self._repository.changes(self.base, self.tree):
             name = path.removeprefix(_REVIEW_FOLDER).removesuffix(".yaml")
             cycle = self._cycle(name) if path.startswith(_REVIEW_FOLDER) else None
-            if cycle and _is_green(cycle) and self._repository.has(cycle["gate"]["tree"]):
+            if cycle and _is_not_red(cycle) and self._repository.has(cycle["gate"]["tree"]):
                 yield cycle["gate"]["tree"]
 
     def _published(self) -> set[str]:
@@ -86,7 +86,7 @@ class Move:
             return self._plain_request(by_loop=True)
         tree, record = self.tree, f"{_REVIEW_FOLDER}{name}.yaml"
         # The gate passed the work without this file, so no model wrote it.
-        if _is_green(cycle) and not self._repository.entry(self.base, record):
+        if _is_not_red(cycle) and not self._repository.entry(self.base, record):
             tree = self._repository.edit_tree(tree, {record: None})
         return request_for(cycle["demand"], self.base, tree)
 
@@ -108,5 +108,5 @@ class Move:
         return self._history.get(name) or next((c for c in unrecorded if c["id"] == name), None)
 
 
-def _is_green(cycle: Cycle) -> bool:
-    return "gate" in cycle and cycle["gate"]["result"] == "green"
+def _is_not_red(cycle: Cycle) -> bool:
+    return "gate" in cycle and cycle["gate"]["result"] != "red"

@@ -8,10 +8,11 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
 from eeebot.demand import controls
 from eeebot.fitness import scorecard
+from eeebot.gate.verdicts import proof_line
 from eeebot.git import messages
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.landing import reviews
-from eeebot.state import cycles, flight, standings
+from eeebot.state import cycles, diffs, flight, standings
 from eeebot.state.instance import Instance
 from eeebot.state.merging import DELETED
 from eeebot.state.records import Cycle
@@ -24,17 +25,16 @@ def notice(instance: Instance) -> Iterator[str]:
     if remote and (remote.down or not remote.heads):  # Unknown is not the same as deleted.
         return
     for cycle in list(reviews.unrecorded(instance)) if remote else ():
-        yield _record(instance, cycle)
+        yield record(instance, cycle)
     tip = instance.shared_tip()
     # A pull request that was closed may be opened again, and merged after all.
     rejected = reviews.ids_ending_in(instance, "rejected")
     revived = [name for name in rejected if repository.entry(tip, reviews.record_path(name))]
     for cycle in reviews.waiting(instance) + reviews.records(instance, revived):
         if merge := reviews.merged_as(repository, cycle, tip):
-            outcome, title = reviews.landed_outcome(cycle), cycle["proposal"]["title"]
-            yield _decide(instance, cycle | {"outcome": outcome, "reason": title, "merge": merge})
+            yield decide(instance, reviews.as_merged(repository, cycle, merge))
         elif _is_deleted(instance, cycle):
-            yield _decide(instance, cycle | {"outcome": "rejected", "reason": DELETED})
+            yield decide(instance, cycle | {"outcome": "rejected", "reason": DELETED})
 
 
 def reject(instance: Instance, name: str, reason: str) -> str | None:
@@ -59,8 +59,9 @@ def reject(instance: Instance, name: str, reason: str) -> str | None:
             if is_on_main
             else "`eeebot status` lists what waits.",
         )
-    rejected = cycle | Cycle(outcome="rejected", reason=reason)
-    _decide(instance, rejected, instance.repository.person())
+    person = instance.repository.person()
+    review = cycle["review"] | {"by": one_line(person)}
+    decide(instance, cycle | Cycle(outcome="rejected", reason=reason, review=review), person)
     is_left = (instance.remote and instance.remote.down) or cycle["id"] in reviews.heads(instance)
     left = f" Its branch {cycle['review']['branch']} is yours to delete." if is_left else ""
     return f"Rejected {cycle['id']}. The next attempt is told why.{left}"
@@ -91,9 +92,12 @@ def _is_deleted(instance: Instance, cycle: Cycle) -> bool:
     return bool(instance.remote) and cycle["id"] not in reviews.heads(instance)
 
 
-def _decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
-    review = cycle["review"] | {"decided": clock.stamp()}
-    line = _record(instance, cycle | {"review": review}, author)
+def decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
+    """Record a review's outcome. The cycle finishes now, so it counts however long it waited."""
+    now, review = clock.stamp(), cycle["review"].copy()
+    review.setdefault("offered", cycle["finished"])
+    review["decided"] = now
+    line = record(instance, cycle | Cycle(finished=now, review=review), author, replaces=cycle)
     # The decision goes out first, or another host would take the missing branch for a rejection.
     instance.share_state()
     tip = reviews.heads(instance).get(cycle["id"])
@@ -103,17 +107,27 @@ def _decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> st
     return line
 
 
-def _record(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
+def record(
+    instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY, replaces: Cycle | None = None
+) -> str:
+    """Commit a record that no stage of this host closes. Returns the commit's subject."""
     demand, now = cycle["demand"], clock.now()
     subject = f"{cycle['id']} {cycle['outcome']}: {cycle['reason']}"
+    patch = diffs.of(instance, replaces or cycle) if cycle["outcome"] == "rejected" else None
 
     def change(edit: Edit) -> str:
+        if replaces and cycles.path_of(replaces) != cycles.path_of(cycle):
+            edit.remove(cycles.path_of(replaces))
+            edit.remove(diffs.path_of(replaces))
         edit.put(cycles.path_of(cycle), cycle)
+        diffs.keep(edit, cycle, patch)
         standings.record(edit, cycle | {"finished": clock.stamp(now)})  # A rest starts now.
         scorecard.update(instance, edit, now)
         facts = {
             f"{demand['kind'].capitalize()}:": demand["title"],
-            "Review:": cycle["review"]["branch"],
+            "Review:": cycle["review"]["branch"] if "review" in cycle else None,
+            "By:": cycle["review"].get("by") if "review" in cycle else None,
+            "Proof:": proof_line(cycle["gate"]) if "gate" in cycle else None,
             "Merged:": cycle.get("merge"),
         }
         return messages.compose(

@@ -6,10 +6,12 @@ from itertools import takewhile
 
 from eeebot.base import locks
 from eeebot.base.errors import EeebotError
+from eeebot.base.redaction import redact
+from eeebot.base.text import one_line
 from eeebot.git import messages
 from eeebot.git.checkout import checkouts
-from eeebot.git.repository import CommitInfo, Repository
-from eeebot.landing import landings
+from eeebot.git.repository import LOOP_IDENTITY, CommitInfo, Repository
+from eeebot.landing import landings, summary
 from eeebot.state import cycles, flight, standings
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Outcome
@@ -25,6 +27,17 @@ def landed_outcome(cycle: Cycle) -> Outcome:
     return "reverted" if "reverts" in cycle["demand"] else "integrated"
 
 
+def as_merged(repository: Repository, cycle: Cycle, merge: str) -> Cycle:
+    """Its record, with whoever made the merge as the one who approved it."""
+    commit = repository.commit_info(merge)
+    review = cycle["review"].copy()
+    review.pop("by", None)  # It may have been rejected first.
+    if commit.author != LOOP_IDENTITY:  # A fast-forward or a rebase names nobody.
+        review["by"] = one_line(commit.author)
+    title = cycle["proposal"]["title"]
+    return cycle | Cycle(outcome=landed_outcome(cycle), reason=title, merge=merge, review=review)
+
+
 def commit_for(repository: Repository, record: Cycle) -> str:
     """The gated tree, and on top of it one commit that adds the record."""
     from eeebot.state import codec  # Slow to import.
@@ -33,7 +46,8 @@ def commit_for(repository: Repository, record: Cycle) -> str:
     gated = work.id
     if (work.tree, work.parents) != (gate["tree"], [gate["base"]]):  # Main moved under the cycle.
         gated = repository.add_commit(gate["tree"], [gate["base"]], work.message)
-    file = repository.add_file(codec.encode(cycles.path_of(record), record))
+    head = redact(summary.as_comment(record)).encode()
+    file = repository.add_file(head + codec.encode(cycles.path_of(record), record))
     tree = repository.edit_tree(gated, {record_path(record["id"]): file})
     message = messages.compose(
         f"Add the record of {record['id']}", {}, cycle=record["id"], demand=record["demand"]["id"]
@@ -130,10 +144,11 @@ def unrecorded(instance: Instance) -> Iterator[Cycle]:
 
 def why_full(instance: Instance, also: int = 0) -> str | None:
     """Why no more may be put up for review just now."""
-    if instance.settings()["integrate"]["mode"] != "review":
-        return None
+    integrate = instance.settings()["integrate"]
+    if integrate["mode"] != "review":
+        return None  # The queue holds back all but priorities and defects.
     waits = also + standings.how_many_wait(standings.read(instance.store.snapshot()))
-    return f"{waits} changes wait for review" if waits >= standings.MAX_WAITING else None
+    return f"{waits} changes wait for review" if waits >= integrate["max_waiting"] else None
 
 
 def merged_as(repository: Repository, cycle: Cycle, tip: str) -> str | None:
@@ -152,10 +167,12 @@ def merged_as(repository: Repository, cycle: Cycle, tip: str) -> str | None:
         since = landings.between(repository, base, tip) if repository.has(base) else []
         return [each.commit for each in since if each.cycle == cycle["id"]]
 
+    named = naming_the_cycle()
     line = (
-        list(takewhile(has_record, repository.first_parents(tip)))
+        [commit for commit in named if messages.trailer(commit.message, "approver")]
+        or list(takewhile(has_record, repository.first_parents(tip)))
         or list(takewhile(has_work, repository.first_parents(tip)))
-        or naming_the_cycle()
+        or named
     )
     if not line:
         return None

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from eeebot.base import clock
 from eeebot.llm.calls import tokens
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, ProofKind
 from eeebot.state.store import Snapshot
 
 _FIELDS = ("id", "outcome", "reason", "finished", "sandbox", "merge", "effect")
@@ -28,6 +28,8 @@ class Brief(Cycle):
     milliseconds: int  # Whole ones, so that the order of the cycles cannot change their sum.
     rules: list[str]  # Those that the gate found broken.
     has_direction: bool
+    proof: ProofKind | None
+    was_reviewed: bool
 
 
 def of(cycle: Cycle) -> Brief:
@@ -36,7 +38,8 @@ def of(cycle: Cycle) -> Brief:
     if "mended_check" in cycle.get("effect", {}):
         kept["demand"] |= _only(cycle["demand"], ("check",))
     made = cycle["model_calls"]
-    findings = cycle["gate"].get("findings", []) if "gate" in cycle else []
+    gate = cycle.get("gate")
+    findings = gate.get("findings", []) if gate and gate["result"] == "red" else []
     kept |= Brief(
         calls=len(made),
         fallbacks=sum("fallback" in call for call in made),
@@ -44,6 +47,8 @@ def of(cycle: Cycle) -> Brief:
         milliseconds=sum(round(call["seconds"] * 1000) for call in made),
         rules=[finding["rule"] for finding in findings],
         has_direction="direction" in cycle,
+        proof=gate["proof"]["kind"] if gate and "proof" in gate else None,
+        was_reviewed="review" in cycle,
     )
     return cast(Brief, kept)
 

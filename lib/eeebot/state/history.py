@@ -49,6 +49,11 @@ class History:
             return cycle
         raise EeebotError(f"no cycle is called {shown}", "`eeebot log` lists them.")
 
+    def file_beside(self, cycle_id: str, path: str) -> bytes | None:
+        """A file of the state, as it was when this record was last written."""
+        commits = (version.commit for version in self._index.versions(cycle_id))
+        return self._instance.repository.read_path(next(commits, None), path)
+
     def landed_as(self, commit: str) -> Cycle | None:
         """The cycle that this commit brought to main, even by a squash that does not name it."""
         return next((c for c in self._naming(commit) if c.get("merge") == commit), None)

@@ -66,6 +66,7 @@ class Check(TypedDict, total=False):
 class Reverted(TypedDict):
     cycle: str
     merge: str
+    by: NotRequired[str]
 
 
 class Demand(TypedDict):
@@ -227,7 +228,10 @@ class Investment(TypedDict):
 class Review(TypedDict):
     branch: str
     remote: NotRequired[str]
+    offered: NotRequired[str]
     decided: NotRequired[str]
+    by: NotRequired[str]
+    url: NotRequired[str]
 
 
 class Cycle(TypedDict, total=False):

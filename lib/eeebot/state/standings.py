@@ -14,7 +14,7 @@ LONGEST_REST = timedelta(days=14)
 KEPT_ATTEMPTS = 3
 KEPT_ANSWERS = 5
 MAX_STEPS = 5  # Of one demand, before a person is asked whether to go on.
-MAX_WAITING = 3
+MAX_WAITING = 3  # The default of `integrate.max_waiting`.
 MAX_GONE = 40  # Every cycle reads and writes the whole file.
 
 # These say nothing about the demand or about the loop's work on it.
