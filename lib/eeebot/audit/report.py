@@ -9,7 +9,7 @@ from typing import TypedDict
 from eeebot.audit import logbook
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.demand import queue
+from eeebot.demand import questions, queue
 from eeebot.fitness import confirmation
 from eeebot.gate.verdicts import headline, is_proven, proof_line
 from eeebot.llm import prices
@@ -179,8 +179,10 @@ def _decisions(instance: Instance, history: History) -> Iterator[Decision]:
         since = clock.readable(pause["since"])
         yield Decision(about="the loop", why=f"paused since {since}; `eeebot resume` ends that")
     for standing in standings.read(instance.store.snapshot()).values():
-        for last in standing["attempts"][-1:] if standing["status"] == "waiting" else ():
+        for last in standing["attempts"][-1:] if standings.has_waiting_work(standing) else ():
             yield Decision(about=last["cycle"], why=f"{last['outcome']}: {last['reason']}")
+    for asked in questions.waiting(instance):
+        yield Decision(about=asked["demand"], why=f"asks: {asked['question']}")
     for cycle in logbook.unrecorded(instance, history):
         if cycle["waits_at"] == "parked":
             yield Decision(about=cycle["id"], why="parked; `eeebot status` says what is in its way")

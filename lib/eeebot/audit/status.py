@@ -7,7 +7,7 @@ from eeebot.audit.fitness import Fitness, fitness_of
 from eeebot.audit.health import Health, health_of
 from eeebot.base import clock
 from eeebot.checks import failing_tests
-from eeebot.demand import queue
+from eeebot.demand import questions, queue
 from eeebot.fitness import scorecard
 from eeebot.gate.verdicts import proof_line
 from eeebot.git import branches
@@ -55,6 +55,7 @@ class Status(TypedDict):
     gateway_down_until: str | None
     remote: str | None
     reviews: list[InReview]
+    questions: list[questions.OpenQuestion]
     last_cycle: Attempt | None
     last_proof: str | None
     tests: str
@@ -96,6 +97,7 @@ def status_of(instance: Instance) -> Status:
             )
             for c in reviews.waiting(instance)
         ],
+        questions=questions.waiting(instance),
         last_cycle=cycles.as_attempt(last) if last else None,
         last_proof=proof_line(last["gate"]) or None
         if last and "merge" in last and "gate" in last

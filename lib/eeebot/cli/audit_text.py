@@ -42,6 +42,8 @@ def show(entry: Entry) -> Iterator[str]:
         repairs = f", {count(work['repairs'], 'repair')}" if work["repairs"] else ""
         ending = f"{work['ending'].replace('_', ' ')} after {count(work['steps'], 'step')}{repairs}"
         yield from _field("executor", ending, work.get("summary") and f"It says: {work['summary']}")
+        yield from _field("remains", work.get("remaining"))
+        yield from _field("question", work.get("question"))
     if gate := entry.get("gate"):
         yield from _field("gate", *_verdict(gate))
         yield from _field("proof", proof_line(gate))

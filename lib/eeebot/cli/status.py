@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from eeebot.audit.health import line_of
 from eeebot.audit.status import QueueEntry, Status, status_of
 from eeebot.base import clock
-from eeebot.base.text import printable
+from eeebot.base.text import one_line, printable
 from eeebot.cli import fitness
 from eeebot.fitness import scorecard
 from eeebot.landing import summary
@@ -35,6 +35,9 @@ def _lines(status: Status) -> Iterator[str]:
         details = [*(f"- {each}" for each in review["reasons"]), review["proof"]]
         details.append(summary.how_to_decide(review["cycle"]))
         yield from (f"{'':10}{line}" for line in details if line)
+    for each in status["questions"]:
+        yield f"question  {one_line(each['question'], 500)}"
+        yield f'{"":10}`eeebot answer {each["demand"]} "…"`'
     if last := status["last_cycle"]:
         when = clock.readable(last["finished"])
         yield f"last      {last['cycle']} {last['outcome']}: {last['reason']} ({when})"

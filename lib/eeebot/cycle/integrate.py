@@ -9,6 +9,7 @@ from eeebot.cycle.step import Step, ending, stage
 from eeebot.git import branches
 from eeebot.landing import landings, reviews, summary, sync
 from eeebot.selfpatch import promoting
+from eeebot.state import cycles
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
@@ -20,7 +21,7 @@ def run(instance: Instance, flight: Flight) -> Step:
     cycle = flight.cycle()
     if "harness_files" in cycle["demand"]:
         promoting.keep_patch(instance, flight)
-        kept = ending("candidate", cycle["proposal"]["title"])
+        kept = ending("candidate", cycles.title(cycle))
         return kept._replace(line="kept as a patch, for `verify-promotions` and then a person")
     instance.store.repair()
     obstacle = sync.catch_up(instance)
@@ -102,7 +103,7 @@ def _for_review(instance: Instance, flight: Flight) -> Cycle:
     review = Review(branch=reviews.PREFIX + cycle["id"])
     if instance.remote:
         review["remote"] = instance.remote.name
-    output = ending("in_review", cycle["proposal"]["title"], {"review": review}).output or {}
+    output = ending("in_review", cycles.title(cycle), {"review": review}).output or {}
     return cycle | output | Cycle(finished=clock.stamp(), model_calls=flight.calls.read())
 
 
@@ -118,7 +119,7 @@ def _offered(record: Cycle) -> Step:
 
 
 def _landed(instance: Instance, cycle: Cycle, merge: str) -> Step:
-    step = ending(reviews.landed_outcome(cycle), cycle["proposal"]["title"], {"merge": merge})
+    step = ending(reviews.landed_outcome(cycle), cycles.title(cycle), {"merge": merge})
     remote = instance.remote
     is_pushed = (
         remote and remote.heads and instance.repository.is_ancestor(merge, instance.shared_tip())

@@ -114,7 +114,7 @@ def _subject(cycle: Cycle) -> str:
 
 def _message(cycle: Cycle, rest_until: str, news: list[str]) -> str:
     demand, made = cycle["demand"], cycle["model_calls"]
-    tried = cycle["proposal"]["title"] if "proposal" in cycle else ""
+    tried = cycles.title(cycle) if "proposal" in cycle else ""
     gate = cycle.get("gate")
     cost = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}"
     rests = rest_until > cycle["finished"]

@@ -45,7 +45,8 @@ def note_unrecorded(instance: Instance) -> Iterator[str]:
         landing = unknown.get(demand["id"])
         if not landing or demand["kind"] == "defect" or standing["status"] == "done":
             continue
-        if landing.commit.time > oldest and not messages.trailer(landing.commit.message, "reverts"):
+        is_done = not any(messages.trailer(landing.commit.message, k) for k in ("reverts", "step"))
+        if landing.commit.time > oldest and is_done:
             when = clock.stamp(datetime.fromtimestamp(landing.commit.time, UTC))
             reason = "another host landed it"
             stand_in = Cycle(id=landing.cycle, outcome="integrated", reason=reason, demand=demand)

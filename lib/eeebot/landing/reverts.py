@@ -15,7 +15,7 @@ from eeebot.landing.undoing import EntangledError, undo
 from eeebot.runners import table
 from eeebot.runners.sandbox import Sandbox
 from eeebot.settings.instance import PRIORITIES_FILE
-from eeebot.state import flight, standings
+from eeebot.state import cycles, flight, standings
 from eeebot.state.cycles import undoes
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
@@ -101,7 +101,7 @@ def _open(instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evid
     repository = instance.repository
     Sandbox(repository).require()
     cycle = flight.opening()
-    title = one_line(f'Revert "{landed["proposal"]["title"]}": {why}', 250)
+    title = one_line(f'Revert "{cycles.title(landed)}": {why}', 250)
     files = list(repository.changes(tip, tree))
     ids = {"cycle": cycle["id"], "demand": landed["demand"]["id"], "reverts": landed["id"]}
     commit = repository.add_commit(tree, [tip], messages.compose(title, {}, **ids))

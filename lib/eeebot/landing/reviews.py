@@ -34,7 +34,7 @@ def as_merged(repository: Repository, cycle: Cycle, merge: str) -> Cycle:
     review.pop("by", None)  # It may have been rejected first.
     if commit.author != LOOP_IDENTITY:  # A fast-forward or a rebase names nobody.
         review["by"] = one_line(commit.author)
-    title = cycle["proposal"]["title"]
+    title = cycles.title(cycle)
     return cycle | Cycle(outcome=landed_outcome(cycle), reason=title, merge=merge, review=review)
 
 

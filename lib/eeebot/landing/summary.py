@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from eeebot.base.text import one_line
 from eeebot.gate import verdicts
 from eeebot.git import messages
-from eeebot.state.cycles import undoes
+from eeebot.state.cycles import title, undoes
 from eeebot.state.records import Cycle, Verdict
 
 MAX_REASONS = 5
@@ -35,6 +35,8 @@ def _head(cycle: Cycle) -> Iterator[str]:
     yield f"{demand['kind'].capitalize()}: {demand['title']}"
     yield f"Changed: {', '.join(cycle['executor'].get('files', []))}"
     yield f"Gate: {_tests(gate)}"
+    if remaining := cycle["executor"].get("remaining"):
+        yield f"Remains: {remaining}"
     if proof := verdicts.proof_line(gate):
         yield f"Proof: {proof}"
     yield from (f"Look at: {reason}" for reason in reasons(gate))
@@ -55,10 +57,11 @@ def facts(verdict: Verdict) -> dict[str, str | None]:
 def merge_message(cycle: Cycle, approved_by: str | None = None) -> str:
     demand = cycle["demand"]
     return messages.compose(
-        f"Merge {cycle['id']}: {cycle['proposal']['title']}",
+        f"Merge {cycle['id']}: {title(cycle)}",
         {f"{demand['kind'].capitalize()}:": demand["title"], **facts(cycle["gate"])},
         cycle=cycle["id"],
         demand=demand["id"],
+        step="more remains" if "remaining" in cycle["executor"] else None,
         reverts=undoes(cycle),
         approver=approved_by,
     )
