@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.text import clip, digest, one_line
+from eeebot.base.text import clip, count, digest, one_line
+from eeebot.checks import causes
 from eeebot.runners import table
 from eeebot.runners.report import CouldNotRun, Report, TestResult, function_of
 from eeebot.runners.runner import Lack, Runner
@@ -13,6 +14,7 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Defect, LocalCiFeed
 
 MAX_DEFECTS = 50
+MAX_EXAMPLES = 3
 _REMEDIES = {
     "prepare": "Mend that command. It runs in the sandbox, with no network.",
     "stopped": "Raise gate.timeout_seconds in eeebot.yaml.",
@@ -42,9 +44,10 @@ def as_feed(
     # A defect that fails as before keeps its words, so that the feed does not churn.
     known = {(defect["test"], defect["fingerprint"]): defect for defect in earlier}
     found = [_defect(test, results, commit) for test, results in cases.items()]
+    found = _by_cause(report, [known.get((d["test"], d["fingerprint"]), d) for d in found])
     feed = LocalCiFeed(
         probe="present" if report.found or report.tests else "present_uninitialized",
-        defects=[known.get((d["test"], d["fingerprint"]), d) for d in found[:MAX_DEFECTS]],
+        defects=found[:MAX_DEFECTS],
     )
     if report.problem:
         feed["problem"] = report.problem
@@ -53,6 +56,42 @@ def as_feed(
     if lacking:
         feed["environment"] = sorted(lacking)[:MAX_DEFECTS]
     return feed
+
+
+def steady_gist(test: str, result: TestResult) -> str:
+    """What went wrong, without what changes from one run to the next."""
+    return _CHANGES_BETWEEN_RUNS.sub("", table.of_test(test).gist(result.detail))
+
+
+def _by_cause(report: Report, found: list[Defect]) -> list[Defect]:
+    """The same defects, with those that another one stands for marked, and last."""
+    by_test = {defect["test"]: defect.copy() for defect in found}
+    began: defaultdict[str, set[str]] = defaultdict(set)
+    for test, defect in by_test.items():
+        defect.pop("same_cause_as", None)
+        defect.pop("others", None)
+        began[defect["seen_at"]].add(test)  # What broke at another time has another cause.
+    for group in (group for tests in began.values() for group in causes.groups(report, tests)):
+        # A test that ends is the better witness, and the cheaper one to run.
+        first, *others = sorted(group, key=lambda test: by_test[test]["status"] != "failed")
+        by_test[first]["others"] = _examples(by_test[first], [by_test[test] for test in others])
+        for test in others:
+            by_test[test]["same_cause_as"] = first
+    return sorted(by_test.values(), key=lambda defect: "same_cause_as" in defect)
+
+
+def _examples(first: Defect, others: list[Defect]) -> str:
+    def gist(defect: Defect) -> str:
+        return one_line(table.of_test(defect["test"]).gist(defect["evidence"]), 200)
+
+    unlike = {
+        _CHANGES_BETWEEN_RUNS.sub("", gist(each)): each for each in reversed([first, *others])
+    }
+    examples = [each for each in reversed(unlike.values()) if each is not first] or others[:1]
+    cases = sum(each["cases"] for each in (first, *others))
+    lines = [f"{each['test']}: {gist(each)}" for each in examples[:MAX_EXAMPLES]]
+    total = f"{count(cases, 'test')} in {count(len(others) + 1, 'function')}"
+    return "\n".join([f"{total} fail, most likely for this one cause. Among them:", *lines])
 
 
 def _cannot_run(trouble: CouldNotRun, output: str, runners: Sequence[Runner]) -> EeebotError:
@@ -64,13 +103,12 @@ def _cannot_run(trouble: CouldNotRun, output: str, runners: Sequence[Runner]) ->
 
 def _defect(test: str, results: list[TestResult], commit: str) -> Defect:
     first = results[0]
-    gist = _CHANGES_BETWEEN_RUNS.sub("", table.of_test(test).gist(first.detail))
     lines = clip(first.detail, 2000).strip().splitlines()
     return Defect(
         test=test,
         status=first.status,
         cases=len(results),
         seen_at=commit,
-        fingerprint=digest(first.status, len(results), gist),
+        fingerprint=digest(first.status, len(results), steady_gist(test, first)),
         evidence="\n".join(line.rstrip() for line in lines),
     )

@@ -13,9 +13,9 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_note, write_json
 from eeebot.base.progress import Progress
 from eeebot.base.text import count, digest, one_line
-from eeebot.checks import defects
+from eeebot.checks import defects, results
 from eeebot.checks.running import Check, Checks, Failure
-from eeebot.checks.suite import Run, last_whole_run, note_whole_run, unsteady
+from eeebot.checks.suite import Run, last_whole_run, note_whole_run, open_to_chance, unsteady
 from eeebot.runners import table
 from eeebot.runners.report import Report, file_of, function_of
 from eeebot.state import feeds
@@ -49,7 +49,7 @@ def latest(instance: Instance) -> LocalCiFeed | None:
 
 
 def failures(instance: Instance) -> Iterator[Failure]:
-    """Each test function that fails on main is one defect."""
+    """Each cause for which tests fail on main is one defect."""
     feed = latest(instance)
     found = feed["defects"] if feed else []
     # One commit often breaks many tests, and one run can answer for them all.
@@ -58,22 +58,29 @@ def failures(instance: Instance) -> Iterator[Failure]:
     def check(tree: str) -> Check:
         return Run(Checks(instance), tree, files).check
 
-    for defect in found:
+    tests = {defect["test"] for defect in found}
+    for defect in (each for each in found if each.get("same_cause_as") not in tests):
         test = defect["test"]
         has_tests = table.of_test(test).covered_by(test).startswith(test)  # Not mere fixtures.
         passed_at = defect.get("passed_at") if has_tests else None
         yield Failure(as_demand(defect), test, test, check, defect["seen_at"], passed_at)
 
 
+def with_the_same_cause(instance: Instance, tests: Collection[str]) -> set[str]:
+    feed = latest(instance)
+    return {d["test"] for d in (feed["defects"] if feed else ()) if d.get("same_cause_as") in tests}
+
+
 def as_demand(defect: Defect) -> Demand:
     cases = f" ({count(defect['cases'], 'case')})" if defect["cases"] > 1 else ""
     ending = _WORDS[defect["status"]].format(table.of_test(defect["test"]).tool)
+    others = ", and others with it" if "others" in defect else ""
     return Demand(
         id=f"defect-{digest(defect['test'])}",
         kind="defect",
-        title=f"{defect['test']} {ending}{cases}",
+        title=f"{defect['test']} {ending}{cases}{others}",
         source=FEED,
-        evidence=defect["evidence"],
+        evidence="\n\n".join(filter(None, [defect["evidence"], defect.get("others")])),
         fingerprint=defect["fingerprint"],
         check={"tests": [defect["test"]]},
     )
@@ -101,6 +108,8 @@ def summary(instance: Instance) -> str:
     if flaky := feed.get("flaky"):
         others = f" and {len(flaky) - 1} more are" if flaky[1:] else " is"
         caveats.append(f"{flaky[0]}{others} flaky")
+    if misses := feed.get("selection_misses"):
+        caveats.append(f"the selection of tests has missed {count(misses, 'failure')}")
     text = count(found, "defect") if found else "no defects"
     return f"{text}, but {'; '.join(caveats)}" if caveats else text
 
@@ -117,22 +126,55 @@ def is_current(instance: Instance) -> bool:
 
 
 def run(instance: Instance, label: str, files: Collection[str] | None = None) -> Report:
-    """Test main's tip. A broken environment is an error, and leaves the feed unknown."""
+    """Run the tests on main's tip, whatever is known of them."""
     tip, checks = instance.tip(), Checks(instance)
     checks.sandbox.require()
+    report, missed = Report(), set()
     with Progress(label, f"running the tests on {instance.main}"):
-        report = Run(checks, tip, files).report()
+        for each in results.runs_of(checks, tip):
+            part = each._replace(files=files).report()
+            report.add(part)
+            if files is None:
+                missed |= set() if results.is_quick(checks) else results.mispredicted(each, part)
+                results.remember(each, part)
+    _note_or_fail(instance, tip, report, files, missed=missed)
+    return report
+
+
+def _note_or_fail(
+    instance: Instance,
+    commit: str,
+    report: Report,
+    files: Collection[str] | None,
+    is_derived: bool = False,
+    missed: Collection[str] = (),
+) -> None:
+    """A broken environment is an error, and leaves the feed unknown."""
     try:
-        note(instance, tip, report, files)
+        _note(instance, commit, report, files, is_derived, missed)
     except EeebotError as error:
         unknown = LocalCiFeed(probe="probe_unavailable", problem=one_line(error.cause), defects=[])
         write_json(_file(instance), _Run(commit="", feed=unknown))
         raise
-    return report
 
 
 def note(
     instance: Instance, commit: str, report: Report, files: Collection[str] | None = None
+) -> None:
+    """Take a run that was made elsewhere as main's."""
+    runs = results.runs_of(Checks(instance, instance.settings(commit)["gate"]), commit)
+    if files is None and len(runs) == 1:
+        results.remember(runs[0], report)
+    _note(instance, commit, report, files, is_derived=False, missed=())
+
+
+def _note(
+    instance: Instance,
+    commit: str,
+    report: Report,
+    files: Collection[str] | None,
+    is_derived: bool,
+    missed: Collection[str],
 ) -> None:
     before = latest(instance) or LocalCiFeed(probe="absent", defects=[])
     feed = defects.as_feed(instance, commit, report, before["defects"])
@@ -140,26 +182,34 @@ def note(
     if flaky := _flaky(instance, again, report, before, feed):
         feed["defects"] = [defect for defect in feed["defects"] if defect["test"] not in flaky]
         feed["flaky"] = sorted(flaky)[: defects.MAX_DEFECTS]
+    misses = set(map(function_of, missed)) - flaky
+    if misses:
+        results.always_run(again.checks, sorted(misses))
+    if total := before.get("selection_misses", 0) + len(misses):
+        feed["selection_misses"] = total
     whole_at = last.get("whole_at") if (last := _last_run(instance)) else None
     passed_at = {defect["test"]: defect.get("passed_at") for defect in before["defects"]}
     for defect in feed["defects"]:
         if green := passed_at.get(defect["test"], whole_at):
             defect["passed_at"] = green
-    whole_at = commit if files is None else whole_at
-    write_json(_file(instance), _Run(commit=commit, feed=feed, at=clock.stamp(), whole_at=whole_at))
-    if files is None:
+    is_whole = files is None and not is_derived
+    whole_at = commit if is_whole else whole_at
+    write_json(_file(instance), _Run(commit=commit, feed=feed, whole_at=whole_at, at=clock.stamp()))
+    if is_whole:
         note_whole_run(instance.cache, report)
 
 
 def _flaky(
     instance: Instance, again: Run, report: Report, before: LocalCiFeed, now: LocalCiFeed
 ) -> set[str]:
-    """A new failure is repeated before it counts. What was flaky is so until main moves."""
+    """A new failure that could be chance is repeated before it counts.
+
+    What was flaky is so until main moves.
+    """
     was_failing, is_failing = ({d["test"] for d in feed["defects"]} for feed in (before, now))
     flaky = set(before.get("flaky", []))
-    doubted = [
-        name for name in report.failures() if function_of(name) in is_failing - was_failing - flaky
-    ]
+    new = is_failing - was_failing - flaky
+    doubted = open_to_chance(again, report, [n for n in report.failures() if function_of(n) in new])
     if (last := _last_run(instance)) and last["commit"] == again.tree:
         doubted += (name for name in report.passes() if function_of(name) in was_failing)
     else:
@@ -173,9 +223,26 @@ def _flaky(
 
 
 def recheck(instance: Instance) -> None:
-    """If main has moved, test it again: all of a quick suite, the defects of a slow one."""
+    """If main has moved, bring the results up to date, and run only what is not known."""
     if is_current(instance):
-        return
+        return None
+    tip, checks = instance.tip(), Checks(instance)
+    checks.sandbox.require()
+    is_quick, report = results.is_quick(checks), Report()
+    for each in results.runs_of(checks, tip):
+        with Progress("demand", f"running the tests on {instance.main}"):
+            part = each.recall() if is_quick else results.derived(each)
+        part = part or checks.known(each.check, tip)
+        if part is None:
+            return _recheck_without_a_map(instance)
+        if is_quick:
+            results.remember(each, part)
+        report.add(part)
+    return _note_or_fail(instance, tip, report, None, is_derived=not is_quick)
+
+
+def _recheck_without_a_map(instance: Instance) -> None:
+    """All of a suite that takes under a minute, and only the defects of a slower one."""
     feed = latest(instance)
     is_known = feed is not None and feed["probe"] == "present" and _last_run(instance)
     if not is_known or last_whole_run(instance.cache)["seconds"] < RECHECK_ALL_UNDER_SECONDS:

@@ -1,14 +1,16 @@
 """The test suite as a check, and finding the tests whose result varies on one tree."""
 
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, TypedDict
 
 from eeebot.base.cache import Cache
 from eeebot.checks.running import Checks
 from eeebot.runners import table
-from eeebot.runners.report import Report, TestResult
+from eeebot.runners.report import OUTSIDE, UNSEEN, Report, TestResult, file_of
 from eeebot.runners.runner import Runner
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
@@ -118,6 +120,37 @@ def unsteady(run: Run, report: Report, names: Collection[str]) -> Unsteady:
     contrary = {name for name in names if seen[name] == {name not in passed}}
     changed = contrary & (passed ^ run.report().passes()) if contrary else set()
     return Unsteady(varying, varying | changed)
+
+
+def open_to_chance(run: Run, report: Report, names: Collection[str]) -> list[str]:
+    """Those of `names` that could vary, going by what they ran. Only these are worth repeating."""
+    lines, repository = report.lines or {}, run.checks.repository
+
+    @cache
+    def chancy_lines(path: str) -> set[int]:
+        runner, source = table.of_file(path), repository.read_path(run.tree, path) or b""
+        pattern = re.compile(runner.chance.encode() if runner else b"")
+        return {
+            number for number, line in enumerate(source.splitlines(), 1) if pattern.search(line)
+        }
+
+    def is_open(name: str) -> bool:
+        reads = report.reads.get(name, ())
+        if name not in lines or UNSEEN in reads:
+            return True
+        at_import = lines.get(OUTSIDE, {}).items()
+        ran = [
+            *lines[name].items(),
+            *(
+                each
+                for each in at_import
+                if each[0] == file_of(name) or not table.is_test_module(each[0])
+            ),
+        ]
+        is_in_lines = any(not chancy_lines(path).isdisjoint(numbers) for path, numbers in ran)
+        return is_in_lines or any(chancy_lines(path) for path in reads if table.of_file(path))
+
+    return list(filter(is_open, names))
 
 
 def _change_times(scratch: Scratch, paths: Collection[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from eeebot.checks import comparing
-from eeebot.checks.suite import Run, Unsteady, unsteady
+from eeebot.checks.suite import Run, Unsteady, open_to_chance, unsteady
 from eeebot.gate import expectations
 from eeebot.gate.selection import Suite
 from eeebot.git.repository import Entry
@@ -224,14 +224,17 @@ class TestComparison:
                 yield weakened(problem, file_of(name), "Mend the code instead")
 
     def _flaky_passes(self, own: Run) -> Iterator[Finding]:
-        """What is new, was mended, or failed in an earlier attempt must pass every time."""
+        """What is new, was mended, or failed in an earlier attempt must pass every time.
+
+        It is repeated only if there is a reason to doubt that.
+        """
         if not self._by_loop or self._candidate.before_reverted:
             return
         suspects = {*self._failed_before(), *self.base.failures()}
         unknown = self.report.tests.keys() - self.base.tests.keys()
         new = (name for name in unknown if function_of(name) not in self._oddly_named)
         suspects.update(name for name in new if file_of(name) in self._candidate.changes)
-        doubted = sorted(self.report.passes() & suspects)
+        doubted = self._in_doubt(own, sorted(self.report.passes() & suspects))
         wanted = [n for n in doubted if self.suite.is_required(n)]
         varying = unsteady(own, self.report, list(dict.fromkeys([*wanted, *doubted]))).all
         old = [name for name in varying if name in self.suite.base.tests and name not in wanted]
@@ -243,6 +246,12 @@ class TestComparison:
                 problem=f"{name} passes only some of the time",
                 remedy="Make its result independent of chance, of the time and of other tests.",
             )
+
+    def _in_doubt(self, own: Run, names: list[str]) -> list[str]:
+        """Those that could vary, that failed before, or that the change does not explain."""
+        doubted = {*open_to_chance(own, self.report, names), *self._failed_before()}
+        lines, changed = self.report.lines or {}, self._candidate.changes.keys()
+        return [name for name in names if name in doubted or changed.isdisjoint(lines[name])]
 
     def _failed_before(self) -> list[str]:
         return self._candidate.cache.get("failed attempts", self._candidate.request["base"]) or []

@@ -3,6 +3,7 @@
 import json
 import zlib
 from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -81,6 +82,21 @@ class Report:
             self.lines = self.lines or {}
             add_lines(self.lines, other.lines)
 
+    def only(self, keeps: Callable[[str], bool]) -> "Report":
+        """This report, as if only some of its tests had run."""
+        lines = self.lines and {t: each for t, each in self.lines.items() if not t or keeps(t)}
+        return replace(
+            self,
+            tests={name: result for name, result in self.tests.items() if keeps(name)},
+            lines=lines,
+            reads={name: paths for name, paths in self.reads.items() if not name or keeps(name)},
+            seconds_by_test={
+                name: each for name, each in self.seconds_by_test.items() if keeps(name)
+            },
+            seconds_by_file=dict(self.seconds_by_file),
+            always_equal=dict(self.always_equal),
+        )
+
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"lines": None if self.lines is None else _packed(self.lines)}
 
@@ -119,6 +135,11 @@ def _packed(lines: Lines) -> str:
 def _unpacked(packed: str) -> Lines:
     lists, tests = json.loads(zlib.decompress(b64decode(packed)), parse_int=cache(int))
     return {test: {p: lists[place] for p, place in files.items()} for test, files in tests.items()}
+
+
+def is_among(test: str, names: Collection[str]) -> bool:
+    """Whether `names` has the test, its function or its file."""
+    return test in names or file_of(test) in names or function_of(test) in names
 
 
 def function_of(test: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
 from eeebot.git.repository import Repository
 from eeebot.runners.faults import Fault as Fault
@@ -45,6 +46,8 @@ class Runner(ABC):
     off_limits: ClassVar[dict[str, str]] = {}
     leftovers: tuple[str, ...] = ()  # What its tools leave behind, as in `.gitignore`.
     tooling: tuple[str, ...] = ()  # Source files at the top that `init` leaves out of the surface.
+    selects_by_lines = False  # Whether it has `select`, and can run single tests.
+    chance: str = ""  # A pattern for the lines that can make a result vary. By default, any.
     routine_commands: str = ""  # A pattern for commands that every task runs.
 
     @abstractmethod
@@ -85,6 +88,18 @@ class Runner(ABC):
         """Several runs of these tests, to see whether they vary."""
         files = set(map(file_of, names))
         return [self.run_tests(scratch, settings, files).tests for _ in range(_ROUNDS)]
+
+    def select(
+        self,
+        repository: Repository,
+        cache: Cache,
+        old: str,
+        new: str,
+        report: Report,
+        is_built: bool,
+    ) -> set[str] | None:
+        """The files and tests that a change can reach, by the lines in the `report` on `old`."""
+        return None
 
     def inspect(self, work: "Work") -> "Inspection":
         from eeebot.runners.inspection import Inspection

@@ -125,6 +125,8 @@ class Defect(TypedDict):
     passed_at: NotRequired[str]
     fingerprint: str
     evidence: str
+    same_cause_as: NotRequired[str]
+    others: NotRequired[str]
 
 
 class LocalCiFeed(TypedDict):
@@ -134,6 +136,7 @@ class LocalCiFeed(TypedDict):
     more_defects: NotRequired[int]
     environment: NotRequired[list[str]]
     flaky: NotRequired[list[str]]
+    selection_misses: NotRequired[int]
 
 
 class Proposal(TypedDict):

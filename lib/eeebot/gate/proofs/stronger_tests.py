@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from eeebot.base.text import count
+from eeebot.checks import results
 from eeebot.checks.suite import Run
 from eeebot.gate import verdicts
 from eeebot.gate.proofs.evidence import Evidence, Lines, lines_run
@@ -29,7 +30,7 @@ def find(evidence: Evidence) -> Proof | None:
         return None
     # The gate may have run only some of the base's tests, and all of them count here.
     whole = Run(candidate.checks, candidate.request["base"], runner=evidence.suite.runner)
-    before = whole.recall()
+    before = results.derived(whole) or whole.recall()
     if before.lines is None or before.could_not_run:
         return None
     with candidate.checks_may_fail():

@@ -14,8 +14,18 @@ MAX_LISTED_TESTS = 50
 
 def check(candidate: Candidate) -> Iterator[Finding]:
     for suite in candidate.suites:
+        if early := suite.early_findings():
+            yield from early
+            return
         comparison = TestComparison(suite)
-        yield from comparison.check()
+        findings = list(comparison.check())
+        red = [finding for finding in findings if not finding.get("needs_person")]
+        if (red or comparison.flaky) and suite.widens(red, comparison.report):
+            comparison = TestComparison(suite)
+            findings = list(comparison.check())
+        elif not red:
+            suite.keep(comparison.run, comparison.report)
+        yield from findings
         _note_results(comparison, candidate.verdict)
         candidate.comparisons.append(comparison)
 

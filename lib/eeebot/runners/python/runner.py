@@ -7,8 +7,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
 from eeebot.runners.faults import Function
+from eeebot.runners.python.chance import CHANCE
 from eeebot.runners.report import Report, TestResult
 from eeebot.runners.runner import Fault, Lack, Runner
 from eeebot.sandbox.confinement import Toolchain
@@ -46,6 +48,8 @@ class Python(Runner):
         *(".venv", "*.egg-info/", "*.py[co]", "__pycache__/"),
     )
     tooling = ("noxfile.py", "tasks.py", "versioneer.py")
+    selects_by_lines = True
+    chance = CHANCE
     routine_commands = r"(python -m )?(pytest|py_compile)( .*)?|python"
 
     def applies_to(self, paths: Collection[str]) -> bool:
@@ -87,6 +91,19 @@ class Python(Runner):
         from eeebot.runners.python import pytest_run
 
         return pytest_run.repeat(scratch, settings, names)
+
+    def select(
+        self,
+        repository: Repository,
+        cache: Cache,
+        old: str,
+        new: str,
+        report: Report,
+        is_built: bool,
+    ) -> set[str] | None:
+        from eeebot.runners.python.selecting import Selection
+
+        return Selection(repository, cache, old, new, report).names(is_built)
 
     def inspect(self, work: "Work") -> "Inspection":
         from eeebot.runners.python import inspection
