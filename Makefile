@@ -3,7 +3,7 @@
 # make test, make lint, make soak
 
 STAGES := demand propose dedup execute gate integrate scorecard
-JOBS := local-ci validators verify-promotions
+JOBS := local-ci survey validators verify-promotions
 JOBS += reflect curate strategize action-index skill-evals archive
 JOBS += publish serve channel-app
 JOBS += heartbeat host-metrics host-capabilities

@@ -13,6 +13,7 @@ from eeebot.checks.suite import Run
 from eeebot.gate.rules import surface
 from eeebot.runners import table
 from eeebot.runners.report import Report, file_of
+from eeebot.settings import initiative
 from eeebot.settings.instance import GateSettings
 from eeebot.state.instance import Instance
 
@@ -57,7 +58,8 @@ def settings_file(paths: Collection[str], trial: Trial) -> bytes:
         gate["carry"] = trial.to_carry
     if "prepare" in trial.gate:
         gate["prepare"] = trial.gate["prepare"]
-    settings = {"surface": surface_for(paths, trial.report), "gate": gate}
+    settings: dict[str, Any] = {"surface": surface_for(paths, trial.report), "gate": gate}
+    settings["initiative"] = initiative.as_init_writes_it()
     return (_HEADER + yaml_write.dump(settings, schemas.load("settings"))).encode()
 
 

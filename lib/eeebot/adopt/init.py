@@ -11,6 +11,7 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import remove_tree, write_atomic
 from eeebot.checks import defects, failing_tests
+from eeebot.demand import findings
 from eeebot.fitness import scorecard
 from eeebot.git import branches
 from eeebot.git.checkout import checkouts
@@ -216,6 +217,7 @@ def _choices(instance: Instance, sandbox: Sandbox, report: Report, is_new: bool)
         "carry": " ".join(settings["gate"]["carry"]),
         "prepare": settings["gate"].get("prepare", ""),
         "tests": f"{report.found} in {report.seconds:.1f} s; {failing_tests.summary(instance)}",
+        "survey": findings.what_it_may_cost(settings),
         "state": f"{FOLDER}/, on branch {BRANCH}",
     }
     return {label: text for label, text in choices.items() if text}

@@ -10,11 +10,11 @@ from eeebot.fitness import capabilities
 from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.settings.instance import Settings
-from eeebot.state import standings
+from eeebot.state import findings, standings
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.lessons import subject_of
-from eeebot.state.records import Demand, Proposal
+from eeebot.state.records import Demand, Proposal, Target
 
 FILE_CHARACTERS = 3500
 _CONTEXT_LINES = 12
@@ -77,6 +77,8 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
     if changed := _changed_when_it_broke(instance, demand):
         yield f"It began to fail with a commit that changed: {', '.join(changed)}"
     check = demand.get("check", {})
+    if "finding" in check:
+        yield from _about_a_finding(instance, check["finding"])
     if "tests" in check:
         yield f"Must pass: {' '.join(check['tests'])}"
     if "command" in check:
@@ -96,6 +98,17 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
         if reverts and (revert := History(instance).get(reverts[-1])):
             why = clip(revert["proposal"]["plan"], evidence_limit // 2)
             yield f"That work was taken back, so do it differently. What was seen:\n{fenced(why)}"
+
+
+def _about_a_finding(instance: Instance, target: Target) -> Iterator[str]:
+    from eeebot.checks.findings import KINDS  # Slow to import.
+
+    yield KINDS[target["source"]].task
+    series = findings.objectives(instance.store.snapshot()).get(target["subject"])
+    if tried := series and target["source"] == "objectives" and series.get("tried"):
+        gains = (f", gain {each['gain']:.1%}" if "gain" in each else "" for each in tried)
+        lines = [f"{t['outcome']}{g}: {t['summary']}" for t, g in zip(tried, gains, strict=True)]
+        yield "Tried before:\n" + fenced("\n".join(lines[-8:]))
 
 
 def _changed_when_it_broke(instance: Instance, demand: Demand) -> list[str]:

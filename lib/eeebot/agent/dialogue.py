@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from eeebot.agent import toolbox
 from eeebot.agent.toolbox import Tool, ToolError
@@ -10,10 +10,16 @@ from eeebot.llm.gateway import Model
 
 T = TypeVar("T")
 # From a tool's name and arguments to an answer. It refuses one by raising `ToolError`.
-Take = Callable[[str, dict[str, Any]], T]
+Take = Callable[[str, dict[str, Any]], "T | Shown"]
 
 DONE = Tool("done", "Stop: there is nothing, or nothing more, to report.", [])
 NO_CALL = "It called no tool."
+
+
+class Shown(NamedTuple):
+    """From a `Take`: the call only looked something up, and this is what it is told."""
+
+    text: str
 
 
 class Dialogue:
@@ -40,6 +46,9 @@ class Dialogue:
                     self.refusals.append(str(error))
                     self._messages.append(toolbox.answer(call, str(error)))
                 else:
+                    if isinstance(answer, Shown):
+                        self._messages.append(toolbox.answer(call, answer.text))
+                        continue
                     has_answered = True
                     self._messages.append(toolbox.answer(call, "Noted. Go on, or call `done`."))
                     yield answer

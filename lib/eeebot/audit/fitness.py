@@ -7,8 +7,7 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.checks import heldout, heldout_checker, validators
 from eeebot.demand import goal_gaps
-from eeebot.fitness import hypotheses, targets, tech_tree
-from eeebot.fitness.metrics import METRICS
+from eeebot.fitness import hypotheses, metrics, targets, tech_tree
 from eeebot.git import messages
 from eeebot.state import feeds, standings
 from eeebot.state.instance import Instance
@@ -38,7 +37,7 @@ def fitness_of(instance: Instance, card: Scorecard) -> Fitness:
     notes += (
         f"{tech_tree.FILE}: the lever {each['lever']} of {each['name']} is no metric"
         for each in tree["directions"]
-        if each["lever"] not in METRICS
+        if each["lever"] not in metrics.of(state)
     )
     return Fitness(
         missed_targets=[_gap(instance, miss) for miss in targets.missed(card)],

@@ -133,7 +133,7 @@ def _entry(item: queue.Item, parked: dict[str, str]) -> QueueEntry:
         kind=demand["kind"],
         title=demand["title"],
         status=standing["status"],
-        why=parked.get(demand["id"]) or next(iter(latest), None),
+        why=parked.get(demand["id"]) or standing.get("held") or next(iter(latest), None),
         rest_until=standing.get("rest_until"),
     )
 

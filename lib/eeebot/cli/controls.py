@@ -26,7 +26,7 @@ def ask(arguments: Namespace) -> None:
     if arguments.harness_file:
         priority["harness_files"] = arguments.harness_file
     with caught_up(arguments.folder) as instance:
-        print(asking.ask(instance, priority))
+        print(asking.ask(instance, priority, arguments.first))
         if instance.remote:
             print(printable(sync.share_ask(instance, instance.remote)))
 

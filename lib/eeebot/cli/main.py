@@ -117,6 +117,11 @@ def _add_controls(add: AddCommand) -> None:
         action="append",
         help="a file of eeebot itself to change instead, as a patch; can be repeated",
     )
+    ask.add_argument("--first", action="store_true", help="put it before the other priorities")
+    asks = add("asks", "backlog.asks", "List the priorities, each with its standing.")
+    asks.add_argument("--json", action="store_true", help="print JSON")
+    drop = add("drop", "backlog.drop", "Withdraw a priority, or dismiss a finding for good.")
+    drop.add_argument("demand", metavar="DEMAND", help="its id, or enough of the start of it")
     idea = add(
         "hypothesize", "fitness.hypothesize", "Raise a hypothesis, to be tried and measured."
     )

@@ -27,6 +27,8 @@ def init(arguments: Namespace) -> None:
         print("  export EEEBOT_GATEWAY_URL=http://localhost:11434/v1 EEEBOT_MODEL=your-model")
     if not setup.has_defects:
         print(f'  {eeebot} ask "what you want done"')
+    if "survey" in setup.choices:
+        print(f"  {eeebot} survey   # see the first findings now")
     print(f"  {eeebot} cycle\n  {eeebot} status")
 
 

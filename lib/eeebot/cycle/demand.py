@@ -6,7 +6,7 @@ from contextlib import suppress
 from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.checks import bisection
-from eeebot.demand import queue
+from eeebot.demand import findings, queue
 from eeebot.fitness import targets
 from eeebot.git import branches
 from eeebot.landing import decisions, landings, reverts, reviews, sync
@@ -131,7 +131,7 @@ def _unpark(instance: Instance) -> None:
 def _go_idle(instance: Instance, seen: idle.Inputs) -> str:
     standings = [item.standing for item in queue.everything(instance)]
     statuses = [standing["status"] for standing in standings]
-    line = _why_idle(statuses)
+    line = _why_idle(statuses) + findings.how_to_find_work(instance)
     has_just_woken = "open" in statuses
     if not (has_just_woken or instance.remote or flight.parked(instance.private)):
         rests = (standing["rest_until"] for standing in standings if "rest_until" in standing)

@@ -18,7 +18,7 @@ from eeebot.git.own_commits import commit_files
 from eeebot.git.repository import Entry
 from eeebot.runners.table import import_graph
 from eeebot.settings.approvals import require_approvable, require_unmoved
-from eeebot.settings.instance import PRIORITIES_FILE, Priority, parse
+from eeebot.settings.instance import PRIORITIES_FILE, Priority, id_of, parse
 from eeebot.state import standings
 from eeebot.state.instance import Instance
 
@@ -26,7 +26,7 @@ _FIRST_ITEM = re.compile(r"^\ufeff?( *)-(?!--)", re.M)
 _EMPTY_LIST = re.compile(r"^(priorities *:)? *(\[ *\]|null|~)(?= *(#.*)?\r?$)", re.I | re.M)
 
 
-def ask(instance: Instance, priority: Priority) -> str:
+def ask(instance: Instance, priority: Priority, first: bool = False) -> str:
     """Asking again, with more options, adds them to the priority that is there."""
     _require_valid(priority)
     priority = redact(priority)
@@ -38,7 +38,8 @@ def ask(instance: Instance, priority: Priority) -> str:
     known = next(
         (p for p in instance.priorities() if priorities.as_demand(p)["id"] == demand["id"]), None
     )
-    if known and (priority := _merged(known, priority)) == known:
+    priority = _merged(known, priority) if known else priority
+    if priority == known and not (first and instance.priorities()[0] != known):
         raise EeebotError(
             f"{PRIORITIES_FILE} already holds this, as {demand['id']}",
             f"Edit it there, or have it tried again with `eeebot retry {demand['id']}`.",
@@ -47,6 +48,7 @@ def ask(instance: Instance, priority: Priority) -> str:
     def files(tip: str | None) -> dict[str, Entry]:
         content = repository.read_path(tip, PRIORITIES_FILE) or b""
         content = replaced(content, known, priority) if known else appended(content, priority)
+        content = moved_to_the_top(content, demand["id"]) if first else content
         return {PRIORITIES_FILE: repository.add_file(content)}
 
     message = messages.compose(f"Ask: {one_line(priority['text'], 67)}", {}, demand=demand["id"])
@@ -93,23 +95,55 @@ def _locked_by_check(instance: Instance, priority: Priority) -> str:
     )
 
 
+class _Layout:
+    """The file as its items' own texts, and what stands between them."""
+
+    def __init__(self, content: bytes) -> None:
+        self.items: list[Priority] = parse(PRIORITIES_FILE, content)["priorities"]
+        self._encoding = yaml_nodes.encoding_of(content)
+        text = content.decode(self._encoding)
+        self.line_end = "\r\n" if "\r\n" in text else "\n"
+        first = _FIRST_ITEM.search(text)
+        self.indent = indent = first[1] if first else ""
+        # An item's first line, and all that are indented further.
+        item = rf"((?:^|(?<=\ufeff)){indent}-(?!--).*(?:\n\s*^{indent} .*)*\n?)"
+        parts = re.split(item, text, flags=re.M)
+        self.gaps = parts[::2]
+        self.texts = [each if each[-1] == "\n" else each + self.line_end for each in parts[1::2]]
+        if len(self.texts) != len(self.items):
+            raise _awkward_layout()
+
+    def holding(self, items: list[Priority]) -> bytes:
+        pairs = zip(self.gaps, [*self.texts, ""], strict=True)
+        return _holding("".join(map("".join, pairs)).encode(self._encoding), items)
+
+
 def replaced(content: bytes, old: Priority, new: Priority) -> bytes:
     """`content` with one item written anew. The comments between the items stay."""
-    items = parse(PRIORITIES_FILE, content)["priorities"]
-    encoding = yaml_nodes.encoding_of(content)
-    text = content.decode(encoding)
-    first = _FIRST_ITEM.search(text)
-    indent = first[1] if first else ""
-    # An item's first line, and all that are indented further.
-    spans = list(
-        re.finditer(rf"(?:^|(?<=\ufeff)){indent}-(?!--).*(?:\n\s*^{indent} .*)*\n?", text, re.M)
-    )
-    if len(spans) != len(items) or old not in items:
+    layout = _Layout(content)
+    if old not in layout.items:
         raise _awkward_layout()
-    place = items.index(old)
-    item = textwrap.indent(_as_item(new), indent).replace("\n", "\r\n" if "\r\n" in text else "\n")
-    result = (text[: spans[place].start()] + item + text[spans[place].end() :]).encode(encoding)
-    return _holding(result, [*items[:place], new, *items[place + 1 :]])
+    place = layout.items.index(old)
+    if old != new:
+        item = textwrap.indent(_as_item(new), layout.indent)
+        layout.texts[place] = item.replace("\n", layout.line_end)
+    return layout.holding([*layout.items[:place], new, *layout.items[place + 1 :]])
+
+
+def moved_to_the_top(content: bytes, demand: str) -> bytes:
+    layout = _Layout(content)
+    place = list(map(id_of, layout.items)).index(demand)
+    layout.gaps[0] += layout.texts[place]
+    layout.texts[place] = ""
+    return layout.holding([layout.items.pop(place), *layout.items])
+
+
+def without(content: bytes, demand: str) -> bytes:
+    layout = _Layout(content)
+    for place, item in enumerate(layout.items):
+        if id_of(item) == demand:
+            layout.texts[place] = ""
+    return layout.holding([item for item in layout.items if id_of(item) != demand])
 
 
 def appended(content: bytes, priority: Priority) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import dropwhile
 from typing import NamedTuple
 
 from eeebot.base import clock
@@ -9,6 +10,7 @@ from eeebot.checks.kinds import KINDS
 from eeebot.demand import (
     decay,
     defects,
+    findings,
     goal_gaps,
     hypotheses,
     priorities,
@@ -35,7 +37,7 @@ SOURCES: dict[Kind, list[Source]] = {
         *(Source(partial(defects.gather, kinds=[k]), k.recheck, k.lever) for k in KINDS),
         Source(skills.gather),
     ],
-    "goal-gap": [Source(goal_gaps.gather, feeds.renew)],
+    "goal-gap": [Source(goal_gaps.gather, feeds.renew), Source(findings.gather)],
     "hypothesis": [Source(hypotheses.gather)],
     "decay": [Source(decay.gather, decay.recheck)],
 }
@@ -50,12 +52,18 @@ def everything(instance: Instance) -> list[Item]:
     return [item for sources in SOURCES.values() for item in _items(instance, sources)]
 
 
+def of_kind(instance: Instance, kind: Kind) -> list[Item]:
+    return _items(instance, SOURCES[kind])
+
+
 def to_present(instance: Instance) -> list[Demand]:
     """The first items of the most trusted kind that has any awake."""
     for sources in SOURCES.values():
         for refresh in filter(None, (source.refresh for source in sources)):
             refresh(instance)
-        if awake := [i.demand for i in _items(instance, sources) if i.standing["status"] == "open"]:
+        awake = [i.demand for i in _items(instance, sources) if i.standing["status"] == "open"]
+        awake = list(dropwhile(partial(findings.has_ended, instance), awake))
+        if awake:
             return awake[:MAX_PRESENTED]
     return []
 
@@ -72,7 +80,11 @@ def _items(instance: Instance, sources: list[Source]) -> list[Item]:
         if is_held or demand["id"] in parked:
             standing = standing | {"status": "waiting"}
         items.append(Item(demand, standing))
-    return items
+    if not any(findings.target_of(item.demand) for item in items):
+        return items
+    restraint = findings.Restraint(instance)
+    items.sort(key=lambda item: restraint.turn_of(*item))
+    return [Item(item.demand, restraint.applied(*item)) for item in items]
 
 
 def _in_order(instance: Instance, sources: list[Source]) -> list[Demand]:

@@ -10,7 +10,7 @@ from eeebot.checks.heldout import HeldoutFeed
 from eeebot.checks.validators import ValidatorsFeed
 from eeebot.fitness import confirmation
 from eeebot.fitness.checks import ChecksFeed
-from eeebot.state import feeds, runs
+from eeebot.state import feeds, findings, runs
 from eeebot.state.briefs import Brief
 from eeebot.state.records import LocalCiFeed
 from eeebot.state.store import Snapshot
@@ -25,6 +25,8 @@ class Facts(NamedTuple):
     checks: ChecksFeed | None
     heldout: HeldoutFeed | None
     validators: ValidatorsFeed | None
+    survey: findings.Findings | None
+    objectives: dict[str, findings.Series]
     health: dict[str, feeds.Health]
     job_tokens: Callable[[], int | None]  # Read only if it is wanted.
 
@@ -40,6 +42,8 @@ def gather(state: Snapshot, history: Iterable[Brief], start: datetime, end: date
         checks=feeds.present(state, "checks"),
         heldout=feeds.present(state, "heldout"),
         validators=feeds.present(state, "validators"),
+        survey=findings.read(state),
+        objectives=findings.objectives(state),
         health=feeds.health(state),
         job_tokens=partial(runs.tokens_between, state, start, end),
     )

@@ -1,15 +1,15 @@
 """Hypotheses: each names a lever, is tried by one integration, and is judged by measurement."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import clip, digest, keywords, one_line
-from eeebot.fitness import facts
-from eeebot.fitness.metrics import LEVERS, METRICS, gain, value_of
+from eeebot.fitness import facts, metrics
+from eeebot.fitness.metrics import METRICS, gain, value_of
 from eeebot.state import briefs
 from eeebot.state.cycles import reverted_by
 from eeebot.state.history import History
@@ -65,9 +65,10 @@ def add(instance: Instance, edit: Edit, idea: Idea) -> Hypothesis:
     title = one_line(idea.title, 200)
     if not keywords(title) or not idea.evidence.strip():
         raise EeebotError("a hypothesis needs a title and evidence", "Say what to do, and why.")
-    if idea.lever not in LEVERS:
+    levers = metrics.levers(edit)
+    if idea.lever not in levers:
         raise EeebotError(
-            f"{one_line(idea.lever, 60)!r} is no lever", f"Use one of: {', '.join(LEVERS)}."
+            f"{one_line(idea.lever, 60)!r} is no lever", f"Use one of: {', '.join(levers)}."
         )
     if not 0 < len(idea.provenance) <= MAX_SOURCES:
         raise EeebotError(f"a hypothesis needs 1 to {MAX_SOURCES} sources", "Name the best.")
@@ -101,12 +102,16 @@ def trial_ends(hypothesis: Hypothesis) -> datetime:
 
 
 def verdict(
-    lever: str, baseline: float | None, result: float | None, cycles: int
+    lever: str,
+    baseline: float | None,
+    result: float | None,
+    cycles: int,
+    known: Mapping[str, metrics.Metric] = METRICS,
 ) -> tuple[Status, str]:
     if baseline is None or result is None:
         return "inconclusive", f"{lever} had no value {'before' if baseline is None else 'after'}"
-    is_rate = METRICS[lever].kind == "rate"
-    gained = gain(baseline, result, METRICS[lever].better)
+    is_rate = known[lever].kind == "rate"
+    gained = gain(baseline, result, known[lever].better)
     move = f"{lever} went from {baseline:,} to {result:,}"
     if is_rate and cycles < MIN_CYCLES:
         return "inconclusive", f"{move}, but in fewer than {MIN_CYCLES} cycles"
@@ -151,7 +156,8 @@ def _judged(history: History, hypothesis: Hypothesis, now: datetime) -> Hypothes
     during = map(briefs.of, history.since(end - TRIAL))
     trial = facts.gather(history.at(end), during, end - TRIAL, end)
     result = value_of(lever, trial)
-    status, reason = verdict(lever, hypothesis.get("baseline"), result, len(trial.cycles))
+    known = metrics.with_objectives(trial.objectives)
+    status, reason = verdict(lever, hypothesis.get("baseline"), result, len(trial.cycles), known)
     return _ended(hypothesis, status, reason, now) | {"result": result}
 
 

@@ -63,6 +63,29 @@ def failing_tests(facts: Facts) -> int | None:
     return len(feed["defects"]) + feed.get("more_defects", 0) if feed else None
 
 
+def faults_caught(facts: Facts) -> float | None:
+    faults = facts.survey.get("faults") if facts.survey else None
+    return ratio(faults["caught"], faults["tried"]) if faults else None
+
+
+def lines_run(facts: Facts) -> float | None:
+    lines = facts.survey.get("lines") if facts.survey else None
+    return ratio(lines["run"], lines["total"]) if lines else None
+
+
+def findings(facts: Facts) -> int | None:
+    """Unknown while a source cannot be read. An objective is never done, so it does not count."""
+    sources = facts.survey["sources"] if facts.survey else {}
+    counted = [health for name, health in sources.items() if name != "objectives"]
+    is_known = counted and all(each["probe"] != "probe_unavailable" for each in counted)
+    return sum(each["found"] for each in counted) if is_known else None
+
+
+def objective(name: str, facts: Facts) -> float | None:
+    results = facts.objectives[name]["results"] if name in facts.objectives else []
+    return results[-1]["value"] if results else None
+
+
 def confirmed_rate(facts: Facts) -> float | None:
     return ratio(len(facts.confirmed), len(creditable(facts.cycles)))
 

@@ -1,10 +1,15 @@
 """Every metric, defined once: its meaning, the way it should move, its target and its measure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Literal, NamedTuple
 
+from eeebot.base.text import one_line
 from eeebot.fitness import measures
 from eeebot.fitness.facts import Facts
+from eeebot.state import findings
+from eeebot.state.findings import Series
+from eeebot.state.store import Snapshot
 
 Better = Literal["higher", "lower"]
 
@@ -85,6 +90,12 @@ METRICS = {metric.id: metric for metric in (
            measures.clean_compiles, Target(0.95)),
     Metric("quality.failing_tests", "level", "lower",
            "Test functions that fail on main.", measures.failing_tests),
+    Metric("quality.faults_caught", "level", "higher",
+           "Seeded faults that the tests catch, of those tried.", measures.faults_caught),
+    Metric("quality.lines_run", "level", "higher",
+           "Statements in functions that the tests run, of all.", measures.lines_run),
+    Metric("quality.findings", "level", "lower",
+           "Open findings of the survey, other than objectives.", measures.findings),
 
     Metric("value.confirmed", "total", "higher",
            "Integrations confirmed by an independent check or by use.",
@@ -131,9 +142,33 @@ METRICS = {metric.id: metric for metric in (
 LEVERS = [name for name, metric in METRICS.items() if metric.is_lever]
 
 
+def with_objectives(objectives: Mapping[str, Series]) -> dict[str, Metric]:
+    """Every metric of one instance: each objective that has been measured is one too."""
+    own = (
+        Metric(
+            f"objectives.{name}",
+            "level",
+            series["better"],
+            f"What `{one_line(series['run'], 100)}` prints.",
+            partial(measures.objective, name),
+        )
+        for name, series in objectives.items()
+    )
+    return METRICS | {metric.id: metric for metric in own}
+
+
+def of(state: Snapshot) -> dict[str, Metric]:
+    return with_objectives(findings.objectives(state))
+
+
+def levers(state: Snapshot) -> dict[str, Metric]:
+    return {name: metric for name, metric in of(state).items() if metric.is_lever}
+
+
 def value_of(lever: str, facts: Facts) -> float | None:
     """None too for a lever that a person has misspelt."""
-    return METRICS[lever].measure(facts) if lever in METRICS else None
+    metric = with_objectives(facts.objectives).get(lever)
+    return metric.measure(facts) if metric else None
 
 
 def gain(before: float | None, after: float | None, better: Better | None) -> float:

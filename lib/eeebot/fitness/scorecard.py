@@ -7,7 +7,7 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count
 from eeebot.fitness import facts
-from eeebot.fitness.metrics import METRICS
+from eeebot.fitness.metrics import with_objectives
 from eeebot.state import briefs
 from eeebot.state.briefs import Brief
 from eeebot.state.history import History
@@ -29,7 +29,7 @@ def compute(
     earlier_state = History(instance).at(at - WINDOW)
     before = facts.gather(earlier_state, history, at - 2 * WINDOW, at - WINDOW)
     sections: dict[str, dict[str, Figure]] = {}
-    for metric in METRICS.values():
+    for metric in with_objectives(recent.objectives).values():
         is_known = earlier_state.commit is not None or metric.kind != "level"
         sections.setdefault(metric.section, {})[metric.name] = Figure(
             value=metric.measure(recent), before=metric.measure(before) if is_known else None

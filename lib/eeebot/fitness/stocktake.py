@@ -8,9 +8,9 @@ from eeebot.base import clock
 from eeebot.checks import failing_tests, heldout, validators
 from eeebot.fitness import artifacts, checks, facts, hypotheses, scorecard, targets, tech_tree
 from eeebot.fitness.confirmation import creditable
-from eeebot.fitness.metrics import METRICS, value_of
+from eeebot.fitness.metrics import value_of, with_objectives
 from eeebot.git import messages
-from eeebot.state import briefs, cycles, feeds
+from eeebot.state import briefs, cycles, feeds, findings
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Investment, Scorecard
 from eeebot.state.store import Edit, Snapshot
@@ -63,6 +63,9 @@ def settle(
     earlier = (cycle for cycle in history if cycle not in uncounted)
     before = facts.gather(edit, earlier, now - scorecard.WINDOW, now)._replace(**found or {})
     if landed:
+        for cycle in landed:
+            findings.credit(edit, cycle)
+        state = edit.result()
         after = facts.gather(state, history, now - scorecard.WINDOW, now)
         news += _invest(edit, landed, before, after, now)
     for cycle in {each["id"]: each for each in (*closing, *landed)}.values():
@@ -106,7 +109,9 @@ def _invest(
 ) -> Iterator[str]:
     """Count each integration for the current direction, and note that in its record."""
     tree = tech_tree.read(edit)
-    measurable = [lever for lever in METRICS if value_of(lever, after) is not None]
+    measurable = [
+        lever for lever in with_objectives(after.objectives) if value_of(lever, after) is not None
+    ]
     for cycle in landed:
         cycle["direction"] = None
         if direction := tech_tree.current(tree, now):

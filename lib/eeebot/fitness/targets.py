@@ -12,7 +12,13 @@ from eeebot.state.records import Scorecard
 
 VARIABLE = "EEEBOT_TARGETS"
 _REMEDY = "Write it like `loop.repeat_failure_rate=0.5 feeds.stale=off`."
-_SHARES = ("_rate", ".clean_compiles", ".gap")  # How the ids of metrics that cannot pass 1 end.
+_SHARES = (
+    "_rate",
+    "_caught",
+    "_run",
+    ".clean_compiles",
+    ".gap",
+)  # How the ids of metrics that cannot pass 1 end.
 _LARGEST_MULTIPLE = 100
 
 

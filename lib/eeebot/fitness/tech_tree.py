@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 
 from eeebot.base import clock
 from eeebot.fitness.metrics import Better, gain
+from eeebot.state import findings
 from eeebot.state.store import Snapshot
 
 FILE = "tech-tree.yaml"
@@ -43,6 +44,28 @@ def read(state: Snapshot) -> Tree:
     defaults = [Direction(name=n, vector=v, lever=x, better=b) for n, v, x, b in _DEFAULTS]
     tree: Tree = state.read(FILE) or Tree(directions=defaults)
     return tree
+
+
+def with_levers_of_the_survey(state: Snapshot, before: Snapshot) -> Tree:
+    """A lever gets a direction only when first measured, so a person may remove it."""
+    tree, now, earlier = read(state), _of_the_survey(state), _of_the_survey(before)
+    gone = earlier.keys() - now.keys()
+    kept = [each for each in tree["directions"] if each["lever"] not in gone]
+    known = earlier.keys() | {each["lever"] for each in kept}
+    return tree | {"directions": [*kept, *(d for lever, d in now.items() if lever not in known)]}
+
+
+def _of_the_survey(state: Snapshot) -> dict[str, Direction]:
+    found = [
+        Direction(name=name, lever=f"objectives.{name}", better=series["better"])
+        for name, series in findings.objectives(state).items()
+    ]
+    if record := findings.read(state):
+        found.append(Direction(name="fewer-findings", lever="quality.findings", better="lower"))
+        if "faults" in record:
+            lever = "quality.faults_caught"
+            found.append(Direction(name="stronger-tests", lever=lever, better="higher"))
+    return {each["lever"]: each for each in found}
 
 
 def current(tree: Tree, now: datetime) -> Direction | None:

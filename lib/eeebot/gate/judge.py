@@ -11,6 +11,7 @@ from eeebot.gate.rules import (
     demand_check,
     leftovers,
     losses,
+    objectives,
     proof,
     secrets,
     skill_files,
@@ -18,6 +19,7 @@ from eeebot.gate.rules import (
     surface,
     tests,
 )
+from eeebot.gate.rules import findings as own_check
 from eeebot.gate.verdicts import Request
 from eeebot.git.repository import Repository
 from eeebot.state.instance import Instance
@@ -36,6 +38,7 @@ class Rule(NamedTuple):
 RULES = [
     Rule(surface.check),
     Rule(surface.check_size),
+    Rule(objectives.check_locked),
     Rule(secrets.check),
     Rule(leftovers.check),
     Rule(surface.check_opened),
@@ -49,6 +52,8 @@ RULES = [
     Rule(losses.check),
     Rule(tests.check, binds_people=True),
     Rule(demand_check.check, binds_people=True),
+    Rule(own_check.check),
+    Rule(objectives.check),
     Rule(proof.check),
 ]
 

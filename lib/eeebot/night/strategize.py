@@ -6,18 +6,18 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from eeebot.agent.dialogue import Shown
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.paths import is_within
 from eeebot.base.text import clip, count, digest, fenced, one_line
-from eeebot.fitness import hypotheses, scorecard, tech_tree
+from eeebot.fitness import hypotheses, metrics, scorecard, tech_tree
 from eeebot.fitness.hypotheses import Idea
-from eeebot.fitness.metrics import LEVERS, METRICS
 from eeebot.llm.calls import tokens
 from eeebot.night import shift
 from eeebot.runners import table
-from eeebot.state import lessons, runs
+from eeebot.state import findings, lessons, runs
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.matching import is_same
@@ -29,7 +29,15 @@ JOB = "strategize"
 MAX_UNREADABLE = 1
 MAX_WAITING = 6
 MAX_CYCLES, MAX_FILES, MAX_HYPOTHESES, MAX_LESSONS = 15, 35, 10, 4
+MAX_FINDINGS = 12
+MAX_LOOKS = 4  # Replies that it may spend on reading.
+LINES_PER_READ, CHARACTERS_PER_READ = 150, 6000
 
+READ = Tool(
+    "read_file",
+    "Read part of a file on main.",
+    [Parameter("path"), Parameter("line", "The first line to show.", "integer", False)],
+)
 SUGGEST = Tool(
     "suggest",
     "Suggest one change.",
@@ -49,7 +57,7 @@ def run(instance: Instance, this: shift.Shift) -> str:
     sections, unreadable = _inputs(instance)
     if len(unreadable) > MAX_UNREADABLE:
         return f"declined: too little to go on ({'; '.join(unreadable)})"
-    if not (sections.get("goals") or sections.get("cycles")):
+    if not (sections.get("goals") or sections.get("cycles") or sections.get("survey")):
         why = unreadable[0] if unreadable else "no cycle yet"
         return f"declined: {why}, and no `charter` or `vectors` in eeebot.yaml to work towards"
     news = _news(instance)
@@ -63,7 +71,8 @@ def run(instance: Instance, this: shift.Shift) -> str:
     unknown = [f"Not known: {each}." for each in unreadable]
     briefing = "\n\n".join(filter(None, [*sections.values(), *_background(instance), *unknown]))
     trial = Edit(instance.repository, instance.cache, state.commit)  # Never committed.
-    ideas = this.consult("strategist", briefing, [SUGGEST], partial(_idea, instance, trial))
+    take, calls = partial(_take, instance, trial), shift.MAX_CALLS + MAX_LOOKS
+    ideas: list[Idea] = this.consult("strategist", briefing, [SUGGEST, READ], take, calls=calls)
     summary = {0: "no hypothesis", 1: "1 hypothesis"}.get(len(ideas), f"{len(ideas)} hypotheses")
     titles = [f"{idea.title} ({idea.lever})" for idea in ideas]
     line = this.commit(
@@ -81,6 +90,7 @@ def _inputs(instance: Instance) -> tuple[dict[str, str], list[str]]:
         "goals": _goals,
         "scorecard": _levers,
         "tech tree": _directions,
+        "survey": _survey,
         "cycles": _archive,
     }
     sections, unreadable = {}, []
@@ -99,7 +109,8 @@ def _news(instance: Instance) -> str:
     worked = []
     with suppress(EeebotError):
         worked = [(cycle["id"], cycle["outcome"]) for cycle in _recent(instance)]
-    return digest(instance.tip(), worked, max(judged, default=""))
+    survey = instance.repository.entry(instance.store.snapshot().commit, findings.FILE)
+    return digest(instance.tip(), worked, max(judged, default=""), *([survey.id] if survey else []))
 
 
 def _recent(instance: Instance) -> list[Cycle]:
@@ -119,8 +130,8 @@ def _levers(instance: Instance) -> str:
     sections = card["sections"] if card else {}
     figures = {f"{part}.{name}": f for part in sections for name, f in sections[part].items()}
     lines, unknown = [], Figure(value=None, before=None)
-    for lever in LEVERS:
-        figure, metric = figures.get(lever, unknown), METRICS[lever]
+    for lever, metric in metrics.levers(instance.store.snapshot()).items():
+        figure = figures.get(lever, unknown)
         value, before = figure["value"], figure["before"]
         told = "not measured" if value is None else str(value)
         told += "" if before is None else f", the week before {before}"
@@ -139,6 +150,19 @@ def _directions(instance: Instance) -> str:
         elif gain := round(sum(each.get("gains", [])), 2):
             lines.append(f"{each['lever']}: {abs(gain):.0%} {'better' if gain > 0 else 'worse'}")
     return _section("What recent work did to the levers that it aimed at", lines, is_data=False)
+
+
+def _survey(instance: Instance) -> str:
+    state = instance.store.snapshot()
+    if not (record := findings.read(state)):
+        return ""
+    lines = [findings.headline(record)]
+    for each in record["findings"][:MAX_FINDINGS]:
+        lines.append(f"{each['target'].get('path', 'objective')} | {one_line(each['title'], 100)}")
+    for name, series in findings.objectives(state).items():
+        lines.append(f"{name}: {', '.join(str(r['value']) for r in series['results'][-5:])}")
+        lines += (f"  {t['outcome']}: {t['summary'][:120]}" for t in series.get("tried", [])[-3:])
+    return _section("The survey's findings, which are in hand already", lines)
 
 
 def _archive(instance: Instance) -> str:
@@ -188,7 +212,25 @@ def _section(heading: str, lines: Sequence[str], is_data: bool = True) -> str:
     return f"## {heading}\n{fenced(clip(text, 4500)) if is_data else text}" if lines else ""
 
 
-def _idea(instance: Instance, trial: Edit, _: str, arguments: dict[str, Any]) -> Idea:
+def _take(instance: Instance, trial: Edit, tool: str, arguments: dict[str, Any]) -> Idea | Shown:
+    if tool == READ.name:
+        return Shown(_read(instance, arguments["path"], max(arguments.get("line", 1), 1)))
+    return _idea(instance, trial, arguments)
+
+
+def _read(instance: Instance, path: str, first: int) -> str:
+    """From the commit, so nothing outside the repository or untracked can be reached."""
+    entry = instance.repository.files(instance.tip()).get(path.strip().removeprefix("./"))
+    content = instance.repository.read(entry.id) if entry and entry.is_file else b"\0"
+    if b"\0" in content:
+        return f"{one_line(path)} is no text file on {instance.main}."
+    lines = content.decode("utf-8-sig", errors="replace").splitlines()
+    part = lines[first - 1 : first - 1 + LINES_PER_READ]
+    heading = f"{count(len(part), 'line')} from line {first}, of {len(lines)}:"
+    return heading + "\n" + fenced(clip("\n".join(part), CHARACTERS_PER_READ))
+
+
+def _idea(instance: Instance, trial: Edit, arguments: dict[str, Any]) -> Idea:
     """A priority derived from a vector is a hypothesis like any other, and no more trusted."""
     reason, vectors = one_line(arguments["reason"], 800), instance.settings()["vectors"]
     if reason and 0 < arguments.get("goal", 0) <= len(vectors):

@@ -13,8 +13,8 @@ from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
 from eeebot.git.repository import Repository
 from eeebot.runners.faults import Fault as Fault
-from eeebot.runners.faults import Function
 from eeebot.runners.report import Report, TestResult, file_of
+from eeebot.runners.surveyor import Surveyor
 from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox, Scratch
 from eeebot.settings.instance import GateSettings
@@ -137,9 +137,8 @@ class Runner(ABC):
     def faults(self, sources: Mapping[str, bytes], seed: int) -> Iterator[Fault]:
         return iter(())
 
-    def functions(self, path: str, source: bytes) -> list[Function]:
-        """With the faults in each that a test ought to catch."""
-        return []
+    def surveyor(self) -> Surveyor:
+        return Surveyor()
 
     def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
         """A test file with these tests taken out."""

@@ -9,6 +9,7 @@ from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
 from eeebot.runners.python.runner import Python
 from eeebot.runners.runner import Runner
+from eeebot.runners.surveyor import Surveyor
 
 if TYPE_CHECKING:
     from eeebot.runners.python.import_graph import ImportGraph as ImportGraph
@@ -45,6 +46,11 @@ def belongs_to_tests(path: str) -> bool:
 def definitions(path: str, text: str, nested: bool = False) -> dict[str, int]:
     runner = of_file(path)
     return runner.definitions(text, nested) if runner else {}
+
+
+def surveyor(path: str) -> Surveyor:
+    runner = of_file(path)
+    return runner.surveyor() if runner else Surveyor()
 
 
 def leftovers() -> list[str]:

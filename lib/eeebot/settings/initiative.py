@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
+from eeebot.base import schemas
 from eeebot.base.schemas import Location
 
 
@@ -32,3 +33,13 @@ def faults(objectives: Sequence[Objective]) -> Iterator[tuple[Location, str, str
         if each["name"].casefold() in taken:
             yield at, f"two objectives are called `{each['name']}`", "Rename one."
         taken.add(each["name"].casefold())
+
+
+def sources_of(initiative: Initiative | None) -> list[str]:
+    """The survey reports one that is unknown, so that a slip stops no other work."""
+    return [name.strip().casefold() for name in initiative["sources"]] if initiative else []
+
+
+def as_init_writes_it() -> dict[str, object]:
+    keys = schemas.load("settings")["properties"]["initiative"]["properties"]
+    return {key: keys[key]["default"] for key in ("sources", "per_day")}

@@ -14,6 +14,7 @@ _FIELDS = ("id", "outcome", "reason", "finished", "sandbox", "merge", "effect")
 _PARTS = {
     "demand": ("id", "kind", "reverts"),
     "dedup": ("tag",),
+    "review": ("offered",),
     "executor": ("files",),
     "gate": ("result", "tree"),
 }
@@ -27,6 +28,7 @@ class Brief(Cycle):
     tokens: int
     milliseconds: int  # Whole ones, so that the order of the cycles cannot change their sum.
     rules: list[str]  # Those that the gate found broken.
+    found_by: str | None  # The source, if its demand is a finding of the survey.
     has_direction: bool
     proof: ProofKind | None
     was_reviewed: bool
@@ -40,12 +42,14 @@ def of(cycle: Cycle) -> Brief:
     made = cycle["model_calls"]
     gate = cycle.get("gate")
     findings = gate.get("findings", []) if gate and gate["result"] == "red" else []
+    target = cycle["demand"].get("check", {}).get("finding")
     kept |= Brief(
         calls=len(made),
         fallbacks=sum("fallback" in call for call in made),
         tokens=tokens(made),
         milliseconds=sum(round(call["seconds"] * 1000) for call in made),
         rules=[finding["rule"] for finding in findings],
+        found_by=target["source"] if target else None,
         has_direction="direction" in cycle,
         proof=gate["proof"]["kind"] if gate and "proof" in gate else None,
         was_reviewed="review" in cycle,

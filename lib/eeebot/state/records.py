@@ -107,6 +107,7 @@ class Standing(TypedDict):
     title: str
     status: Literal["open", "resting", "waiting", "done"]
     rest_until: NotRequired[str]
+    held: NotRequired[str]  # Why the queue holds it back. It is never stored.
     failures: int
     fingerprint: str
     cleared: NotRequired[str]
@@ -198,8 +199,17 @@ class Proof(TypedDict):
     kind: ProofKind
     summary: str
     tests: NotRequired[list[str]]
+    faults: NotRequired[int]
     not_run: NotRequired[dict[str, list[int]]]
     only_in_code: NotRequired[bool]
+
+
+class Measured(TypedDict):
+    name: str
+    before: float
+    after: float
+    gain: float
+    noise: float
 
 
 class Verdict(TypedDict):
@@ -208,6 +218,7 @@ class Verdict(TypedDict):
     tree: str
     findings: NotRequired[list[Finding]]
     proof: NotRequired[Proof]
+    objectives: NotRequired[list[Measured]]
     tests_passed: NotRequired[int]
     fixed: NotRequired[list[str]]
     already_failing: NotRequired[list[str]]

@@ -171,5 +171,6 @@ def that_matter(
 def _opened(standing: Standing) -> Standing:
     opened = standing | {"status": "open"}
     opened.pop("rest_until", None)
+    opened.pop("held", None)
     opened.pop("question", None)
     return opened

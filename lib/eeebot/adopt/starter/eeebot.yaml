@@ -7,3 +7,4 @@ surface: [scripts/, surfaces/, tests/, memory/, docs/, skills/]
 gate:
   proof: required
   core_tests: [tests/test_smoke.py]
+initiative: {sources: [mutants, objectives, checks, warnings, flaky], per_day: 3}

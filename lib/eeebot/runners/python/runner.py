@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
-from eeebot.runners.faults import Function
 from eeebot.runners.python.chance import CHANCE
 from eeebot.runners.report import Report, TestResult
 from eeebot.runners.runner import Fault, Lack, Runner
+from eeebot.runners.surveyor import Surveyor
 from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox, Scratch
 from eeebot.settings import host
@@ -143,10 +143,10 @@ class Python(Runner):
 
         return mutations.faults(sources, seed)
 
-    def functions(self, path: str, source: bytes) -> list[Function]:
-        from eeebot.runners.python import mutations
+    def surveyor(self) -> Surveyor:
+        from eeebot.runners.python.surveyor import PythonSurveyor
 
-        return mutations.functions(path, source)
+        return PythonSurveyor()
 
     def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
         from eeebot.runners.python import withholding

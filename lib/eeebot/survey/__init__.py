@@ -1,0 +1,1 @@
+"""The daily job that finds work by measuring, with a module for each source."""

@@ -1,0 +1,118 @@
+"""The source `mutants`: seeded faults that no test catches, function by function."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from eeebot.base.text import clip, count, one_line
+from eeebot.checks import mutants
+from eeebot.checks.mutants import Coverage
+from eeebot.runners import table
+from eeebot.runners.faults import Function, Seed
+from eeebot.runners.report import file_of, function_of
+from eeebot.state.findings import FaultCounts, Found, LineCounts
+from eeebot.state.records import Target
+from eeebot.survey import ranking
+from eeebot.survey.seeding import Seeding
+from eeebot.survey.sweep import Sweep
+
+MAX_SHOWN = 5  # Faults in one finding.
+MAX_DESCRIBED = 20
+
+
+def find(sweep: Sweep) -> list[Found] | None:
+    if not sweep.report.lines:
+        return None
+    coverage, interest = Coverage(sweep.report), ranking.Interest(sweep.repository, sweep.tip)
+    functions = sorted(_functions(sweep), key=interest.of, reverse=True)
+    if not functions:
+        return None
+    seeding = Seeding(sweep, coverage, functions)
+    seeding.run()
+    _count(sweep, coverage, functions, seeding)
+    by_place = {(each.path, each.name): each for each in functions}
+    ranked = []
+    for key, target in sweep.identify("mutants", list(map(_target, functions))).items():
+        function = by_place[target["path"], target["subject"]]
+        tried = sweep.set_aside[key]["target"]["items"] if key in sweep.set_aside else ()
+        alive = [seed for seed in seeding.missed_in(function) if seed.id not in tried]
+        shown = ranking.worth_showing(alive, coverage)[:MAX_SHOWN]
+        if worth := ranking.worth(function, shown, coverage) * interest.of(function):
+            ranked.append((worth, key, function, shown))
+    ranked.sort(key=lambda each: (-each[0], each[2].path, each[2].name))
+    return [
+        Found(
+            id=key,
+            title=_title(function, shown, coverage),
+            target=_target(function._replace(seeds=shown)),
+            evidence=_evidence(sweep, coverage, function, shown) if place < MAX_DESCRIBED else "",
+        )
+        for place, (_, key, function, shown) in enumerate(ranked)
+    ]
+
+
+def _functions(sweep: Sweep) -> Iterator[Function]:
+    """In the files that the tests load, and in those beside them."""
+    loaded = {path for files in (sweep.report.lines or {}).values() for path in files}
+    tests = set(sweep.report.survey.get("modules", []))
+    loaded = {path for path in loaded - tests if not table.belongs_to_tests(path)}
+    folders = {PurePosixPath(path).parent for path in loaded} - {PurePosixPath()}
+    for path in sorted(sweep.repository.files(sweep.tip)):
+        is_near = path in loaded or PurePosixPath(path).parent in folders
+        is_test = path in tests or table.belongs_to_tests(path)
+        if is_near and not is_test and table.of_file(path) and sweep.may_change(path):
+            yield from mutants.functions_in(sweep.repository, sweep.tip, path)
+
+
+def _target(function: Function) -> Target:
+    items = sorted(seed.id for seed in function.seeds)
+    return Target(source="mutants", subject=function.name, path=function.path, items=items)
+
+
+def _count(
+    sweep: Sweep, coverage: Coverage, functions: Sequence[Function], seeding: Seeding
+) -> None:
+    run = [coverage.is_run(each.path, lines) for each in functions for lines in each.statements]
+    sweep.record["lines"] = LineCounts(total=len(run), run=sum(run))
+    fates = [fate for each in functions for fate in seeding.fates_in(each).values()]
+    total = sum(len(each.seeds) for each in functions)
+    sweep.record["faults"] = FaultCounts(total=total, tried=len(fates), caught=sum(fates))
+
+
+def _title(function: Function, shown: Sequence[Seed], coverage: Coverage) -> str:
+    name = function.name.partition(" ")[0]
+    if not ranking.is_entered(function, coverage):
+        return f"Test {name}, which no test enters"
+    return f"Test {name} against {count(len(shown), 'fault')} that no test catches"
+
+
+def _evidence(sweep: Sweep, coverage: Coverage, function: Function, shown: Sequence[Seed]) -> str:
+    path = function.path
+    lines = (sweep.repository.read_path(sweep.tip, path) or b"").splitlines()
+    parts = [f"The tests still pass with any one of these faults in {function.name}:"]
+    for seed in sorted(shown, key=lambda each: each.fault.line):
+        right = lines[seed.fault.line - 1]
+        wrong = seed.fault._replace(line=1).applied_to(right)
+        note = "" if coverage.is_run(path, seed.statement) else " (no test runs this line)"
+        old, new = (one_line(each.decode()) for each in (right, wrong))
+        parts.append(f"{path}:{seed.fault.line}{note}\n- {old}\n+ {new}")
+    nearest = _nearest_tests(sweep, coverage, function)
+    if nearest:
+        parts.append("The nearest tests:\n" + "\n".join(nearest))
+        file = file_of(nearest[0])
+        source = sweep.repository.read_path(sweep.tip, file) or b""
+        parts.append(clip(table.surveyor(file).source_of_test(source, nearest[0]), 1200))
+    return "\n\n".join(filter(None, parts))
+
+
+def _nearest_tests(sweep: Sweep, coverage: Coverage, function: Function) -> list[str]:
+    """Those that run it, or else its neighbours. Of these, the ones that are named after it."""
+    body = [line for lines in function.statements for line in lines]
+    around = range(max(function.lines.start - 40, 1), function.lines.stop + 40)
+    tests = coverage.tests_of(function.path, body) or coverage.tests_of(function.path, around)
+    names = [*function.name.casefold().split("."), PurePosixPath(function.path).stem]
+    words = [word for name in names if (word := name.replace("_", ""))]
+
+    def likeness(test: str) -> int:
+        return sum(word in test.casefold().replace("_", "") for word in words)
+
+    return sorted(dict.fromkeys(map(function_of, tests)), key=likeness, reverse=True)[:3]
