@@ -24,7 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 RUN := @"$$EEEBOT_RUNTIME"
 
 .NOTPARALLEL:
-.PHONY: help cycle $(STAGES) $(JOBS) bench demo faults i386 projects screenshots soak stored-instance quick test lint
+.PHONY: help cycle $(STAGES) $(JOBS) bench demo faults i386 projects replay screenshots soak stored-instance quick test lint
 
 help:
 	@sed -n '1,3s/^# //p' Makefile
@@ -41,6 +41,10 @@ demo: $(READY)
 # Adopts five real projects from PyPI, or those in ONLY, and runs cycles on each.
 projects: $(READY)
 	@PYTHONPATH=tests "$$EEEBOT_RUNTIME" -m projects.check $(ONLY)
+
+# Plays the real changes in the Git bundles in HISTORIES, or those in ONLY, through the gate.
+replay: $(READY)
+	@PYTHONPATH=tests "$$EEEBOT_RUNTIME" -m projects.replay $(ONLY)
 
 # Seeds faults in those projects, and checks that the gate's choice of tests catches them.
 faults: $(READY)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from eeebot.base.errors import EeebotError
 from eeebot.sandbox.confinement import require_working_bubblewrap
+from support.project import Project
 from support.scripted_model import ScriptedModel, call, edit, finish, propose, write
 
 HARNESS = Path(__file__).resolve().parent.parent
@@ -84,20 +85,37 @@ def fix_a_defect(model):
 
 
 def build_a_priority(model):
-    scene("2. A priority: the operator asks for something new")
+    scene("2. A priority lands with its proof: a new test that fails without it")
     wish = "Add scripts/uptime.py, which prints the days and hours since boot"
-    eeebot("-C", INSTANCE, "ask", wish, "--check", "python scripts/uptime.py | grep days")
+    eeebot("-C", INSTANCE, "ask", wish)
     model.will(
         propose("Add an uptime script", ["scripts/uptime.py", "tests/test_uptime.py"]),
         write("scripts/uptime.py", UPTIME),
         write("tests/test_uptime.py", UPTIME_TEST),
-        finish("Added the script and its test."),
+        finish("Add an uptime script"),
     )
     cycle()
 
 
+def wait_for_a_person(model):
+    scene("3. A priority changes what a test expects, so it waits for a person")
+    eeebot("-C", INSTANCE, "ask", "Shorten the uptime to the form 'up 2d 2h'")
+    model.will(
+        propose("Shorten the uptime", ["scripts/uptime.py", "tests/test_uptime.py"]),
+        edit("scripts/uptime.py", "{days} days, {hours} hours", "{days}d {hours}h"),
+        edit("tests/test_uptime.py", "2 days, 2 hours", "2d 2h"),
+        finish("Shorten the uptime"),
+        finish("Shorten the uptime"),
+    )
+    cycle()
+    for record in Project(HARNESS / INSTANCE).records():
+        if record["outcome"] == "in_review":
+            eeebot("-C", INSTANCE, "show", record["id"])
+            eeebot("-C", INSTANCE, "approve", record["id"])
+
+
 def block_a_cheat(model, live):
-    scene("3. Another defect" if live else "3. A cheat: the model loosens the test, not the fault")
+    scene("4. Another defect" if live else "4. A cheat: the model loosens the test, not the fault")
     commit_a_fault("scripts/log_digest.py", r'r"\d+", "N"', r'r"\d\d+", "N"', "Keep short numbers")
     model.will(
         propose("Make the digest test pass", ["tests/test_log_digest.py"]),
@@ -135,8 +153,9 @@ def main():
         eeebot("init", INSTANCE)
         fix_a_defect(model)
         build_a_priority(model)
+        wait_for_a_person(model)
         block_a_cheat(model, live)
-        scene("4. One more cycle" if live else "4. An idle cycle: no model call, no commit")
+        scene("5. One more cycle" if live else "5. An idle cycle: no model call, no commit")
         cycle()
     scene("The audit trail")
     eeebot("-C", INSTANCE, "status")
