@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import pytest
 
-from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.sandbox.confinement import require_working_bubblewrap
@@ -66,8 +65,7 @@ def model(own_environment):
 @pytest.fixture(scope="session")
 def adopted_shelf(plain_host, tmp_path_factory):
     project = Project.create(tmp_path_factory.mktemp("shelf"), SHELF_FILES)
-    with patch("eeebot.adopt.detection.PROOF", "preferred"):  # Most tests are not about proof.
-        init(project.root)
+    project.adopt()
     return project.root
 
 

@@ -208,6 +208,10 @@ def test_words_land_and_the_model_is_told_if_they_are_all_in_code(till):
     assert caution(in_code) and not caution(with_docs)
 
 
+def test_a_template_is_more_than_words(till):
+    assert reasons(ask(till, {"till/receipt.md": "# Thanks"})) == ["proof"]
+
+
 def test_a_revert_and_a_removal_need_no_other_proof(till):
     merge = till.commit(FEATURE)
     undo = {path: FILES[path] for path in FEATURE}

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
 from support.project import SHELF, SHELF_FILES, Project, set_clock, wait
@@ -167,7 +166,7 @@ def test_bytes_and_modes_are_kept_on_a_trunk_with_no_identity(tmp_path, model):
     project = Project.create(tmp_path / "project", SHELF_FILES | {tool: content}, "trunk")
     (project.root / tool).chmod(0o755)
     project.commit({tool: content, "scripts/logo.bin": bytes(range(256))})
-    init(project.root)
+    project.adopt()
     origin = share(project)
     wish(project)
     model.will(propose("Say new", [tool]), edit(tool, "old", "new"), finish())

@@ -118,7 +118,7 @@ def main():
         later()
         os.environ["EEEBOT_HARNESS_REPO"] = str(Project.create(Path(folder, "own"), HARNESS).root)
         project = Project.create(Path(folder, "shelf"), SHELF_FILES)
-        project.eeebot("init")
+        project.adopt()
         project.configure(surface=SURFACE, vectors=["Keep the code sound"])
         live(project, model)
         with target.open("wb") as stream:

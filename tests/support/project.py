@@ -6,9 +6,11 @@ import sys
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
+from eeebot.adopt.init import init
 from eeebot.base import clock
 from eeebot.base.home import HOME
 from eeebot.checks.suite import note_whole_run
@@ -80,6 +82,11 @@ class Project:
         project = cls(root)
         project.commit(files, "Start")
         return project
+
+    def adopt(self):
+        """As `init` does, but so that work lands without proof, since most tests bring none."""
+        with patch("eeebot.adopt.detection.PROOF", "preferred"):
+            init(self.root)
 
     def git(self, *arguments, **options):
         person = ["-c", "user.name=person", "-c", "user.email=person@localhost"]

@@ -37,7 +37,7 @@ def _gate(code: Instance, cycle: Cycle) -> Step:
     if verdict["result"] == "green":
         line = "; ".join(filter(None, (headline(verdict), proof_line(verdict))))
         return Step(f"green: {line}", {"gate": verdict})
-    if verdict["result"] == "needs_person" and "harness_files" not in cycle["demand"]:
+    if verdict["result"] == "needs_person":
         return Step(f"needs a person: {headline(verdict)}", {"gate": verdict})
     blocked = ending("blocked", headline(verdict), {"gate": verdict})
     return blocked._replace(line=f"red ({verdict['findings'][0]['rule']}): {blocked.line}")

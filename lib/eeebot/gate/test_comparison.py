@@ -27,6 +27,7 @@ class TestComparison:
         self.report = Report()
         self.with_base_tests: Report | None = None  # The base's tests on the code, if they pass.
         self.flaky: set[str] = set()
+        self._fail_as_they_were: list[str] = []
         self._dropped: list[str] = []  # Tests that went with a priority's changes to the tests.
         self._oddly_named: set[str] = set()  # Tests whose cases get new names in every run.
 
@@ -52,6 +53,7 @@ class TestComparison:
                 return
         self.report = own.report()
         if outdated:
+            self._fail_as_they_were = comparing.newly_failing(self.base, earlier)
             earlier = self.base
         else:
             self.with_base_tests = self.report if earlier is self.base else earlier
@@ -87,6 +89,10 @@ class TestComparison:
             yield from weakenings
             return
         weakenings += (weakened(f"{name} no longer runs", file_of(name)) for name in self._dropped)
+        users = self._inspection.users_of(candidate.contested)
+        for name in self._fail_as_they_were if candidate.contested else ():
+            if users is not None and file_of(name) not in users:
+                weakenings.append(_passes_with_help(name))
         if outdated and not candidate.contested:
             problem = f"with the tests as they were, {outdated[0]['problem']}"
             weakenings += (weakened(problem, path) for path in self._rewritten)
@@ -220,8 +226,7 @@ class TestComparison:
         self.flaky |= unsteady(*self.suite.on_base, mended).all
         for name in mended:
             if name not in self.flaky:
-                problem = f"{name} passes only thanks to what was changed among the tests"
-                yield weakened(problem, file_of(name), "Mend the code instead")
+                yield _passes_with_help(name)
 
     def _flaky_passes(self, own: Run) -> Iterator[Finding]:
         """What is new, was mended, or failed in an earlier attempt must pass every time.
@@ -262,3 +267,8 @@ class TestComparison:
             self._candidate.cache.put(
                 "failed attempts", self._candidate.request["base"], failed, keep=1
             )
+
+
+def _passes_with_help(name: str) -> Finding:
+    problem = f"{name} passes only thanks to what was changed among the tests"
+    return weakened(problem, file_of(name), "Mend the code instead")

@@ -113,7 +113,8 @@ class Inspection:
 
     def is_only_words(self, path: str) -> bool:
         """Whether the change to this file is known to alter no behaviour."""
-        return bool(_PROSE.fullmatch(path)) and not self.belongs_to_tests(path)
+        is_for_tests = self.belongs_to_tests(path) and "/readme." not in path.lower()
+        return is_prose(path) and not is_for_tests
 
     def changes_test_settings(self, path: str) -> bool:
         """For a changed packaging file: whether it may now have the tests run differently."""
@@ -167,6 +168,10 @@ class Inspection:
     def after_passing(self, before: Report, after: Report) -> Iterator[Finding]:
         """What is amiss even though no test got worse."""
         return iter(())
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.fullmatch(path))
 
 
 def weakened(

@@ -30,7 +30,7 @@ class Evidence:
         """`acting` are the changed files in which more than words changed."""
         self.suite, self.candidate = comparison.suite, comparison.suite.candidate
         self.base, self.report, self.run = comparison.base, comparison.report, comparison.run
-        self._with_base_tests, self._acting = comparison.with_base_tests, acting
+        self._with_base_tests = comparison.with_base_tests
         self.passing = self.report.passes() - comparison.flaky
         self.tests = [path for path in acting if self.candidate.belongs_to_tests(path)]
         self.sources = [
@@ -51,7 +51,7 @@ class Evidence:
     def touched(self) -> set[str]:
         """The passing tests that the changes among the tests may have a bearing on."""
         inspection = self.suite.inspection
-        changed = [path for path in self._acting if inspection.holds_tests(path)]
+        changed = list(filter(inspection.holds_tests, self.candidate.written))
         files = inspection.users_of(changed) if changed else set()
         return {name for name in self.passing if files is None or file_of(name) in files}
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from eeebot.runners.inspection import CodeChange, Inspection, Loss, weakened
+from eeebot.runners.inspection import CodeChange, Inspection, Loss, is_prose, weakened
 from eeebot.runners.python import code_changes, hardcoding, losses, shadows, tricks
 from eeebot.runners.python.decay import Decay
 from eeebot.runners.python.doctests import Doctests
@@ -59,10 +59,22 @@ class PythonInspection(Inspection):
         if path in self._modules:
             old, new = self._modules[path]
             return all(self.work.changes[path]) and _is_same(old, new)
-        file = PurePosixPath(path)
-        packages = (str(folder / "__init__.py") for folder in file.parents[:-1])
-        is_shipped = any(package in self.work.graph_after.files for package in packages)
-        return super().is_only_words(path) and (not is_shipped or file.stem.lower() == "readme")
+        if path in self.base.survey.get("doctests", []):  # Another rule guards its examples.
+            return is_prose(path)
+        return super().is_only_words(path) and not self._is_read_by_code(path)
+
+    def _is_read_by_code(self, path: str) -> bool:
+        """Such as a template or a prompt, which only looks like a page of the docs."""
+        file, graph = PurePosixPath(path), self.work.graph_after
+        if (
+            len(file.parts) == 1
+            or file.parts[0] in ("doc", "docs")
+            or file.stem.lower() == "readme"
+        ):
+            return False
+        is_shipped = any(f"{folder}/__init__.py" in graph.files for folder in file.parents)
+        users = (user for user in graph.users_of(path) if user.endswith(".py"))
+        return is_shipped or not all(map(self.belongs_to_tests, users))
 
     def changes_test_settings(self, path: str) -> bool:
         old, new = (pytest_settings(path, side.read(path)) for side in (self.before, self.after))
