@@ -79,7 +79,7 @@ def fix_a_defect(model):
         propose("List the largest entries first", [script]),
         edit(script, "sorted(sizes)", "sorted(sizes, reverse=True)"),
         call("run", command="python -m pytest -q tests/test_disk_usage.py"),
-        finish("largest() sorted upwards, and now sorts downwards."),
+        finish("List the largest entries first"),
     )
     cycle()
 

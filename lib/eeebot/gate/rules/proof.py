@@ -137,7 +137,9 @@ class _Search:
     def _new_test(self) -> Proof | None:
         for evidence in self.evidence:
             if tests := new_tests.find(evidence):
-                return Proof(kind="new_test", summary=_red_to_green(tests), tests=tests)
+                is_old = tests[0] in evidence.base.passes()
+                summary = ("as changed, " if is_old else "") + _red_to_green(tests)
+                return Proof(kind="new_test", summary=summary, tests=tests)
         return None
 
     def _none(self, why: str) -> Proof:
