@@ -44,7 +44,10 @@ def test_a_long_file_comes_in_parts_that_add_up_to_it(space):
     while read != text:
         heading, _, part = space.read_file("scripts/long.txt", read.count("\n") + 1).partition("\n")
         assert 0 < len(part) <= ANSWER_CHARACTERS
-        read += part
+        for line in part.split("\n"):
+            number, _, shown = line.partition("\t")
+            read += f"{shown}\n"
+            assert int(number) == read.count("\n")
         assert (f"start_line={read.count(chr(10)) + 1}." in heading) == (read != text)
 
 
@@ -62,13 +65,18 @@ def test_a_commands_output_keeps_its_start_and_its_end(space):
 
 @pytest.mark.parametrize("pattern", [r"sum\(\w+\)", "sum(prices"])
 def test_search_takes_an_expression_or_plain_text(space, pattern):
-    assert space.search(pattern) == f"{SHELF}:5:    return sum(prices)"
+    assert space.search(pattern).split("\n") == [
+        f"[1 line with `{pattern}` in the repository.]",
+        f"{SHELF}-3-",
+        f"{SHELF}-4-def total(prices):",
+        f"{SHELF}:5:    return sum(prices)",
+    ]
 
 
 def test_a_pattern_is_no_command(space):
     before = space.tree()
 
-    assert space.search("'; touch scripts/made; echo '$(touch scripts/made)") == "No match."
+    assert space.search("'; touch scripts/made; echo '$(touch scripts/made)").startswith("No match")
     assert space.tree() == before
 
 
@@ -89,6 +97,34 @@ def test_a_write_that_the_gate_will_refuse_is_said_at_once_and_can_be_undone(spa
     space.restore(SHELF)
 
     assert space.tree() == before
+
+
+def test_a_command_may_use_bash(space):
+    assert space.run(f"[[ -f {SHELF} ]] && echo {{1..2}}").startswith("1 2\n")
+
+
+def test_reading_says_where_it_is_and_what_it_cuts(space):
+    space.write_file("scripts/long.txt", "x" * 9000 + "\n" + "needle\n" * 70)
+
+    assert space.read_file(SHELF, 4, 4).split("\n") == [
+        f"[{SHELF}, lines 4-4 of 5. For more, call read_file with start_line=5.]",
+        "4\tdef total(prices):",
+    ]
+    assert "The line is cut: it has 9,00" in space.read_file("scripts/long.txt")
+    assert space.search("needle", "scripts").startswith(
+        "[70 lines with `needle` in scripts; 50 shown"
+    )
+
+
+def test_the_model_can_see_what_it_changed_and_what_others_did(space, project):
+    space.head = project.tip()
+    assert space.diff() == "Nothing has changed."
+    space.edit_file(SHELF, "sum", "max")
+    space.write_file("tests/more.txt", "more\n")
+
+    assert "-    return sum(prices)\n+    return max(prices)" in space.diff()
+    assert "more" in space.diff() and "more" not in space.diff("scripts")
+    assert space.log(SHELF) == project.git("log", "--format=%h %s", "--", SHELF)
 
 
 def test_a_command_gets_no_key(space):

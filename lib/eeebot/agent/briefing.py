@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
+from eeebot.agent import instructions
 from eeebot.agent.related import MAX_FILES, Related
-from eeebot.base.text import clip, fenced, printable
+from eeebot.agent.text_file import TextFile
+from eeebot.base.text import clip, fenced
 from eeebot.fitness import capabilities
 from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
@@ -17,6 +19,8 @@ from eeebot.state.lessons import subject_of
 from eeebot.state.records import Demand, Proposal, Target
 
 FILE_CHARACTERS = 3500
+ASK_CHARACTERS = 20_000
+MAX_PLANNED_FILES = 6
 _CONTEXT_LINES = 12
 _DEFINITION_LINES = 60
 _MAX_OUTLINES, _MAX_NAMES = 8, 15
@@ -42,23 +46,46 @@ def for_proposer(instance: Instance, presented: Sequence[Demand]) -> str:
 
 
 def for_executor(
-    instance: Instance, code: Instance, base: str, demand: Demand, proposal: Proposal
+    instance: Instance,
+    code: Instance,
+    base: str,
+    demand: Demand,
+    proposal: Proposal,
+    tree: str | None = None,
 ) -> list[str]:
     """The task, then a section per likely file of `code`. A small context can do without those."""
-    proposed = [*demand.get("harness_files", []), *proposal["paths"]]
     task = [
         *_purpose(code.settings(base)),
         *capabilities.for_executor(instance),
-        "\n".join(["## Task", *_task(instance, demand, 4000)]),
+        *instructions.at_the_top(code.repository, base),
+        task_of(instance, demand),
     ]
     if "by_rule" not in proposal:
         plan = f"{proposal['title']}\n{proposal['plan']}"
         task.append(f"## Suggested plan, made without seeing the code\n{plan}")
-    files = [
-        _file_section(path, _text_of(code, base, path), subject_of(demand))
-        for path in Related(code, base).to(_subject(instance, demand), proposed)
-    ]
+    paths = _likely_files(instance, code, base, demand, proposal)
+    task += dict.fromkeys(s for p in paths for s in instructions.above(code.repository, base, p))
+    subject = f"{subject_of(demand)}\n{proposal['plan']}"
+    # Of a file that earlier work has changed, the model must see what it is going to edit.
+    files = [_file_section(path, _text_of(code, tree or base, path), subject) for path in paths]
     return ["\n\n".join(task), *filter(None, files)]
+
+
+def task_of(instance: Instance, demand: Demand) -> str:
+    limit = ASK_CHARACTERS if demand["kind"] == "priority" or "revises" in demand else 4000
+    return "\n".join(["## Task", *_task(instance, demand, limit)])
+
+
+def _likely_files(
+    instance: Instance, code: Instance, base: str, demand: Demand, proposal: Proposal
+) -> list[str]:
+    """Those that the plan names come on top of the usual number."""
+    files = code.repository.files(base)
+    in_plan = re.findall(r"[\w./-]+\.\w+", proposal["plan"])
+    named = [*demand.get("harness_files", []), *proposal["paths"], *in_plan]
+    planned = [path for path in dict.fromkeys(named) if path in files][:MAX_PLANNED_FILES]
+    related = Related(code, base).to(_subject(instance, demand), named)
+    return list(dict.fromkeys([*planned, *related]))
 
 
 def _purpose(settings: Settings) -> Iterator[str]:
@@ -96,7 +123,7 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
             yield f"Part of it has landed. Do what remains:\n{fenced(standing['remaining'])}"
         reverts = [each["cycle"] for each in standing["attempts"] if each["outcome"] == "reverted"]
         if reverts and (revert := History(instance).get(reverts[-1])):
-            why = clip(revert["proposal"]["plan"], evidence_limit // 2)
+            why = clip(revert["proposal"]["plan"], min(evidence_limit // 2, 2000))
             yield f"That work was taken back, so do it differently. What was seen:\n{fenced(why)}"
 
 
@@ -134,7 +161,7 @@ def _outline(path: str, text: str, subject: str) -> dict[str, int]:
 
 def _text_of(instance: Instance, commit: str, path: str) -> str:
     content = instance.repository.read_path(commit, path) or b""
-    return "" if b"\0" in content else printable(content.decode("utf-8-sig", errors="replace"))
+    return "" if b"\0" in content else TextFile(path, content).text
 
 
 def _file_section(path: str, text: str, subject: str) -> str | None:

@@ -50,6 +50,8 @@ def _line(text: str, offset: int) -> int:
 
 
 def _nearest(text: str, old: str) -> str:
+    if re.match(r"\d+\t", old):
+        return " Leave out the line numbers, which are no part of the file."
     lines, wanted = text.replace("\r\n", "\n").split("\n"), old.strip("\n").split("\n")
     bare = [line.strip()[:200] for line in lines]
     longest = max(range(len(wanted)), key=lambda index: len(wanted[index].strip()))

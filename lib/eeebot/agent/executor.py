@@ -1,8 +1,10 @@
 """The executor's loop: ask the model, do what it calls for, and stop at the first limit."""
 
 import errno
+import math
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from eeebot.agent import toolbox, workspace
@@ -20,34 +22,31 @@ MAX_REPAIRS = 3
 MAX_UNUSABLE_IN_A_ROW = 3
 WARN_AT_REPEATS, STOP_AT_REPEATS = 3, 6
 WARN_AT_STEPS_LEFT = 5
+WARN_AT_CALLS_LEFT = 3
 WARN_AT_SHARE_OF_TIME = 0.8
 
 FINISH = Tool(
     "finish",
-    "Hand your work to the gate.",
+    "Hand in your work.",
     [
-        Parameter("summary", "A commit subject that says what you did, then a line on why."),
+        Parameter("summary", "A commit subject saying what you did. Then, on a new line, why."),
         Parameter(
-            "remaining", "Only if this is one step of the task: what is left.", required=False
+            "remaining", "Only if this is one step of a large task: what is left.", required=False
         ),
-        Parameter(
-            "restore",
-            "Only to take back a mistake: files in which all your changes are to be undone.",
-            "array",
-            required=False,
-        ),
+        Parameter("restore", "Files in which to undo all your changes.", "array", required=False),
     ],
 )
 GIVE_UP = Tool(
     "give_up",
     "Stop, and land nothing.",
     [
-        Parameter("reason", "Why the task cannot or should not be done."),
-        Parameter("question", "Only if an answer from the operator would help.", required=False),
+        Parameter("reason"),
+        Parameter("question", "For the operator, if an answer would help.", required=False),
     ],
 )
 TOOLS = (*workspace.TOOLS, FINISH, GIVE_UP)
-_READ_ONLY = ("read_file", "list_files", "search")
+_HOW_TO_END = "Call finish if the task, or a step of it, is done. Unfinished work is kept."
+_NOTHING = re.compile(r"\W*(none|nothing|null|n/?a|no)?( (is )?(left|remains|remaining))?\W*", re.I)
 _FAILED_AT = "the last step with a failed call"
 
 
@@ -61,7 +60,10 @@ class Executor:
         base_tree: str,
         most_steps: int,
         most_seconds: float,
+        calls_left: Callable[[], float] = lambda: math.inf,  # That the budgets will pay for.
     ) -> None:
+        space.in_view = session.in_view
+        self._calls_left = calls_left
         self._model = model
         self._space = space
         self._judge = judge
@@ -90,6 +92,7 @@ class Executor:
 
     def _step(self) -> None:
         session = self._session
+        session.fold()
         self._warn_of_the_end()
         try:
             reply = self._ask()
@@ -110,7 +113,7 @@ class Executor:
         offers = [tool.offer() for tool in TOOLS]
         while True:
             try:
-                reply = self._model.ask(self._session.messages, offers, self._seconds_left())
+                reply = self._model.ask(self._session.request(), offers, self._seconds_left())
             except ContextFullError:
                 if not self._session.make_room():
                     raise
@@ -120,6 +123,7 @@ class Executor:
 
     def _keep_it_acting(self, reply: Reply) -> None:
         session = self._session
+        session.slips += not reply.calls
         if reply.calls:
             session.tally |= {"unusable": 0, "talk": 0}
         elif reply.problem and session.count("unusable") > MAX_UNUSABLE_IN_A_ROW:
@@ -139,11 +143,13 @@ class Executor:
             warning = f"You have {count(left, 'step')} left."
         elif session.seconds > self._most_seconds * WARN_AT_SHARE_OF_TIME:
             warning = "Time is nearly up."
+        elif session.steps and self._calls_left() <= WARN_AT_CALLS_LEFT:
+            warning = "Your tokens are nearly spent."
         else:
             return
         # On the message that is about to go out: some servers refuse a user turn after a tool's.
         if session.count(warning) == 1:
-            session.messages[-1]["content"] += f"\n[{warning} Complete your edits and call finish.]"
+            session.messages[-1]["content"] += f"\n[{warning} {_HOW_TO_END}]"
 
     def _do(self, call: ToolCall) -> str:
         session = self._session
@@ -155,10 +161,12 @@ class Executor:
             answer = self._use_tool(call)
         except ToolError as error:
             answer, session.tally[_FAILED_AT] = str(error), session.steps
+            session.slips += 1
         except (OSError, ValueError) as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
                 raise
             session.tally[_FAILED_AT] = session.steps
+            session.slips += 1
             answer = (
                 f"That failed: {getattr(error, 'strerror', None) or error}. Check the arguments."
             )
@@ -172,47 +180,72 @@ class Executor:
     def _use_tool(self, call: ToolCall) -> str:
         arguments = toolbox.arguments_of(call, TOOLS)
         if call.name == GIVE_UP.name:
-            session = self._session
-            session.summary, session.question = arguments["reason"], arguments.get("question", "")
-            session.remaining, session.ending = "", "gave_up"
-            return "Noted."
+            return self._give_up(**arguments)
         if call.name == FINISH.name:
-            self._session.remaining = arguments.get("remaining", "")
-            return self._finish(arguments["summary"], arguments.get("restore", []))
+            return self._finish(**arguments)
         self._space.command_seconds = min(self._space.command_seconds, self._seconds_left())
         answer: str = getattr(self._space, call.name)(**arguments)
-        if call.name not in _READ_ONLY:
+        if call.name not in workspace.READ_ONLY:
             self._session.tree = self._space.tree()
         return answer
 
-    def _finish(self, summary: str, restore: list[str]) -> str:
+    def _give_up(self, reason: str, question: str = "") -> str:
+        session = self._session
+        session.summary, session.question = reason, _unless_nothing(question)
+        session.remaining, session.ending = "", "gave_up"
+        return "Noted."
+
+    def _finish(self, summary: str, remaining: str = "", restore: Sequence[str] = ()) -> str:
         session = self._session
         if session.tally.get(_FAILED_AT) == session.steps:  # Half a change can be green.
             raise ToolError("Not finished: an earlier call in this reply failed. See to it first.")
         for path in restore:
             self._space.restore(path)
-        session.tree, session.summary = self._space.tree(), summary
+        session.tree = self._space.tree()
+        session.summary, session.remaining = summary, _unless_nothing(remaining)
         if session.tree == self._base_tree:
             if session.count("nothing changed") > 1:
                 session.ending = "finished"
             return (
                 "No file has changed, so nothing is done. Make the change with edit_file or "
-                "write_file. If it cannot be done, call finish again and say why."
+                "write_file. If it cannot be done, call give_up."
             )
         verdict = self._judge(session.tree)
-        if verdict["result"] == "green":
-            session.ending = "finished"
+        advice = self._advice(verdict)
+        if not advice or session.repairs >= MAX_REPAIRS or session.tree == session.red_tree:
+            session.ending = "gate_stayed_red" if verdict["result"] == "red" else "finished"
             return explain(verdict)
-        if session.repairs >= MAX_REPAIRS or session.tree == session.red_tree:
-            session.ending = "gate_stayed_red"
-            return explain(verdict)
-        left = count(MAX_REPAIRS - session.repairs, "more attempt")
-        session.repairs += 1
-        session.red_tree = session.tree
-        return (
-            f"{explain(verdict)}\nRepair this and call finish again; you have {left}. "
-            "To undo your changes to a file, name it in finish's `restore`."
-        )
+        if verdict["result"] != "green":
+            session.repairs += 1
+            session.red_tree = session.tree
+        session.tally[_FAILED_AT] = session.steps  # It must hear this before it can accept it.
+        return f"{explain(verdict)}\n{advice}"
+
+    def _advice(self, verdict: Verdict) -> str | None:
+        """What the model should know before the work goes on as it is."""
+        left = count(MAX_REPAIRS - self._session.repairs, "more attempt")
+        if verdict["result"] == "red":
+            return (
+                f"Repair this and call finish again; you have {left}. To undo your changes to a "
+                "file, name it in finish's `restore`. If it cannot be done, call give_up."
+            )
+        if verdict["result"] == "needs_person":
+            return (
+                f"Mend this if you can, and call finish again; you have {left}. If the work is "
+                "right as it is, call finish with no further change, and a person reviews it."
+            )
+        is_only_comments = "proof" in verdict and verdict["proof"].get("only_in_code")
+        if is_only_comments and self._session.count("words") == 1:
+            return (
+                "But only comments, docstrings or annotations changed, so the code does what it "
+                "did before. If that is the whole task, call finish again."
+            )
+        return None
 
     def _seconds_left(self) -> float:
         return self._most_seconds - (time.monotonic() - self._started)
+
+
+def _unless_nothing(text: str) -> str:
+    """Models fill in an optional argument with "None"."""
+    return "" if _NOTHING.fullmatch(text[:100]) else text

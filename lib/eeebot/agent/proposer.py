@@ -42,8 +42,8 @@ class NoChoiceError(Exception):
 
 
 def by_rule(demand: Demand) -> Proposal | None:
-    """A defect, or an item with a check of its own, says by itself what is to be done."""
-    if demand["kind"] != "defect" and not demand.get("check"):
+    """A defect, a revision, or an item with a check of its own says what is to be done."""
+    if demand["kind"] != "defect" and not demand.get("check") and "revises" not in demand:
         return None
     title = f"Fix: {demand['title']}" if demand["kind"] == "defect" else demand["title"]
     return Proposal(title=one_line(title, 80), plan="", paths=[], by_rule=True)

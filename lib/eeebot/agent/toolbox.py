@@ -50,12 +50,18 @@ def answer(call: ToolCall, text: str) -> Message:
 
 
 def arguments_of(call: ToolCall, tools: Sequence[Tool]) -> dict[str, Any]:
-    """A call's arguments, each of its declared type. Undeclared ones are dropped."""
+    """A call's arguments, each of its declared type. An undeclared one is refused."""
     tool = next((each for each in tools if each.name == call.name), None)
     if tool is None:
         names = ", ".join(each.name for each in tools)
         raise ToolError(f"There is no tool `{call.name[:50]}`. The tools are: {names}.")
     usage = f"{tool.name}({', '.join(each.name for each in tool.parameters if each.required)})"
+    known = [each.name for each in tool.parameters]
+    for name, value in call.arguments.items():
+        if name not in known and value is not None:
+            takes = ", ".join(known) or "none"
+            problem = f"{tool.name} has no argument `{name[:50]}`, so nothing was done."
+            raise ToolError(f"{problem} It takes: {takes}.")
     arguments = {}
     for parameter in tool.parameters:
         value = call.arguments.get(parameter.name)

@@ -2,37 +2,42 @@
 
 import difflib
 import os
-import re
 import shlex
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from eeebot.agent import editing
+from eeebot.agent import editing, instructions, mangling, reading
+from eeebot.agent.reading import ANSWER_CHARACTERS
+from eeebot.agent.text_file import SECRET, TextFile
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base.files import remove_tree
-from eeebot.base.text import clip, count, printable
-from eeebot.gate.rules import surface
-from eeebot.git import folders
+from eeebot.base.paths import is_within
+from eeebot.base.text import clip, count, one_line
+from eeebot.gate.rules import lost_text, surface
+from eeebot.git import diff, folders
 from eeebot.git.repository import Repository
-from eeebot.runners.table import leftovers
+from eeebot.runners import table
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import Settings
 
-ANSWER_CHARACTERS = 6000
 MAX_LISTED = 100
-MAX_MATCHES = 50
+_BASH = 'exec "$(command -v bash || echo /bin/sh)" -c "$1"'
+_PATH = Parameter("path", required=False)
 
 TOOLS = (
     Tool(
         "read_file",
-        "Show a file. A long one comes in parts.",
-        [Parameter("path"), Parameter("start_line", type="integer", required=False)],
+        "Show a file, with line numbers.",
+        [
+            Parameter("path"),
+            Parameter("start_line", type="integer", required=False),
+            Parameter("end_line", type="integer", required=False),
+        ],
     ),
-    Tool("list_files", "List the files under a folder.", [Parameter("path", required=False)]),
-    Tool(
-        "search",
-        "Find lines that match a regular expression.",
-        [Parameter("pattern"), Parameter("path", required=False)],
-    ),
+    Tool("list_files", "List a folder.", [_PATH]),
+    Tool("search", "Find a regular expression.", [Parameter("pattern"), _PATH]),
+    Tool("diff", "Show your changes.", [_PATH]),
+    Tool("log", "List recent commits.", [_PATH]),
     Tool(
         "write_file",
         "Create a file, or replace all of it.",
@@ -43,12 +48,13 @@ TOOLS = (
         "Replace one passage of a file.",
         [
             Parameter("path"),
-            Parameter("old", "Exact text that occurs once in the file."),
+            Parameter("old", "Exact text that occurs once, without line numbers."),
             Parameter("new"),
         ],
     ),
-    Tool("run", "Run a shell command.", [Parameter("command")]),
+    Tool("run", "Run a bash command in the root.", [Parameter("command")]),
 )
+READ_ONLY = ("read_file", "list_files", "search", "diff", "log")
 
 
 class Workspace:
@@ -63,9 +69,11 @@ class Workspace:
         self._root = scratch.tree
         self._surface = settings["surface"]
         self._ignores = folders.Ignores(
-            repository, base, [*settings["gate"]["carry"], *leftovers()]
+            repository, base, [*settings["gate"]["carry"], *table.leftovers()]
         )
         self.command_seconds: float = settings["gate"]["timeout_seconds"]
+        self.head: str | None = None  # The commit that `log` starts from.
+        self.in_view: Callable[[], str] | None = None  # All the text that the model has before it.
 
     def tree(self) -> str:
         """The work so far."""
@@ -91,22 +99,10 @@ class Workspace:
             file.write_bytes(self._repository.read(entry.id))
             file.chmod(entry.mode & 0o777)
 
-    def read_file(self, path: str, start_line: int = 1) -> str:
-        lines = printable(self._text(self._inside(path)).removeprefix("\ufeff")).splitlines(True)
-        if not lines:
-            return "(The file is empty.)"
-        if start_line > len(lines):
-            raise ToolError(f"{path} has only {count(len(lines), 'line')}.")
-        first = end = max(start_line, 1) - 1
-        room = ANSWER_CHARACTERS
-        while end < len(lines) and (end == first or len(lines[end]) <= room):
-            room -= len(lines[end])
-            end += 1
-        text = clip("".join(lines[first:end]), ANSWER_CHARACTERS)
-        if end - first == len(lines):
-            return text
-        more = f" For more, call read_file with start_line={end + 1}." if end < len(lines) else ""
-        return f"[Lines {first + 1}-{end} of {len(lines)}.{more}]\n{text}"
+    def read_file(self, path: str, start_line: int = 1, end_line: int | None = None) -> str:
+        file = self._inside(path)
+        part = reading.numbered(self._name(file), self._open(file).text, start_line, end_line)
+        return part + self._instructions(file)
 
     def list_files(self, path: str = ".") -> str:
         folder = self._inside(path)
@@ -117,38 +113,64 @@ class Workspace:
         if len(paths) > MAX_LISTED:  # Then one level only.
             cut = ("".join(each.removeprefix(prefix).partition("/")[:2]) for each in paths)
             paths = [prefix + each for each in dict.fromkeys(cut)]
-        return _first(paths, MAX_LISTED, "Use search to find a file.") or "(The folder is empty.)"
+        advice = "Use search to find a file."
+        return reading.first(paths, MAX_LISTED, advice) or "(The folder is empty.)"
 
     def search(self, pattern: str, path: str = ".") -> str:
         # In the sandbox, where a pattern that backtracks for ever can be stopped.
-        target = shlex.quote(self._name(self._inside(path)))
-        grep = "grep -rnIH --exclude-dir=.venv --exclude-dir=__pycache__"
+        target = self._inside(path)
+        if not target.exists():
+            raise self._no_such_file(self._name(target))
+        grep = ["grep", "-rnIHZ", "-C2", "--exclude-dir=.venv", "--exclude-dir=__pycache__"]
         for syntax in ("-P", "-F"):
-            result = self._scratch.shell(
-                f"{grep} {syntax} -e {shlex.quote(pattern)} -- {target}", 20
-            )
+            command = shlex.join([*grep, syntax, "-e", pattern, "--", self._name(target)])
+            result = self._scratch.shell(command, 20)
             if result.status != 2:  # Which means that it is no regular expression.
                 break
         if result.stopped:
             raise ToolError(f"The search {result.stopped}. Use a simpler pattern.")
-        lines = [re.sub(r"^\./", "", line)[:200] for line in printable(result.output).splitlines()]
-        return _first(lines, MAX_MATCHES, "Narrow the pattern or the path.") or "No match."
+        return reading.matches(pattern, self._name(target), result.output)
+
+    def diff(self, path: str = ".") -> str:
+        name, repository = self._name(self._inside(path)), self._repository
+        changes = repository.changes(self._base, self.tree()).items()
+        wanted = {p: change.new for p, change in changes if name == "." or is_within(p, [name])}
+        patch = diff.patch(repository, self._base, repository.edit_tree(self._base, wanted))
+        return clip(patch, ANSWER_CHARACTERS) or "Nothing has changed."
+
+    def log(self, path: str = ".") -> str:
+        name = self._name(self._inside(path))
+        if not self.head:
+            raise ToolError("This copy has no history.")
+        return reading.commits(self._repository, self.head, "" if name == "." else name)
 
     def write_file(self, path: str, content: str) -> str:
         file = self._inside(path)
+        name = self._name(file)
         if file.exists() and not file.is_file():
             raise ToolError(f"{path} is not a plain file. Name a file.")
-        before = file.read_bytes().decode(errors="replace") if file.exists() else ""
-        remark = self._save(file, editing.with_line_ends_of(before, content))
-        return f"Wrote {self._name(file)}, {count(len(content.splitlines()), 'line')}.{remark}"
+        before = self._open(file) if file.exists() else TextFile(name, b"")
+        text = content.replace("\r\n", "\n").removeprefix("\ufeff") if before.text else content
+        _require_sound(mangling.sign_in_rewrite(name, before.text, text))
+        text, kept = mangling.with_details_of(before.text, text)
+        self._require_seen(name, before.text, text)
+        remarks = self._save(file, before, text)
+        if kept:
+            remarks = f" In {count(kept, 'line')} the file's own spaces and quotes stay.{remarks}"
+        return f"Wrote {name}, {count(len(text.splitlines()), 'line')}.{remarks}"
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         file = self._inside(path)
-        edited, line = editing.replace_once(self._text(file), old, new)
-        return f"Edited {self._name(file)} at line {line}.{self._save(file, edited)}"
+        name, before = self._name(file), self._open(file)
+        edited, line = editing.replace_once(before.text, old, new)
+        _require_sound(mangling.sign_in(name, before.text, new))
+        if before.cuts_a_secret(old):
+            raise ToolError(f"Nothing changed: `old` has a part of {SECRET}, which hides text.")
+        return f"Edited {name} at line {line}.{self._save(file, before, edited)}"
 
     def run(self, command: str) -> str:
-        result = self._scratch.shell(command, self.command_seconds)
+        shell = ["/bin/sh", "-c", _BASH, "sh", command]
+        result, _ = self._scratch.run(shell, self.command_seconds)
         output = clip(result.output, ANSWER_CHARACTERS).rstrip() or "(no output)"
         return f"{output}\n[The command {result.ending}.]"
 
@@ -164,30 +186,59 @@ class Workspace:
     def _name(self, file: Path) -> str:
         return str(file.relative_to(self._root))
 
-    def _text(self, file: Path) -> str:
+    def _open(self, file: Path) -> TextFile:
         name = self._name(file)
         if file.is_dir():
             raise ToolError(f"{name} is a folder. Use list_files.")
         if not file.is_file():
-            close = difflib.get_close_matches(name, self._repository.files(self._base), n=3)
-            hint = f"Did you mean {' or '.join(close)}?" if close else "Use list_files or search."
-            raise ToolError(f"There is no file {name}. {hint}")
+            raise self._no_such_file(name)
         if file.stat().st_size > folders.MAX_FILE_BYTES or b"\0" in (content := file.read_bytes()):
             raise ToolError(f"{name} is binary or too large for this tool. Use run.")
-        return content.decode(errors="surrogateescape")  # So that other encodings survive an edit.
+        return TextFile(name, content)
 
-    def _save(self, file: Path, text: str) -> str:
+    def _no_such_file(self, name: str) -> ToolError:
+        close = difflib.get_close_matches(name, self._repository.files(self._base), n=3)
+        hint = f"Did you mean {' or '.join(close)}?" if close else "Use list_files or search."
+        return ToolError(f"There is no file {name}. {hint}")
+
+    def _require_seen(self, name: str, before: str, after: str) -> None:
+        if not self.in_view:
+            return
+        seen, kept = self.in_view(), set(after.split("\n"))
+        dropped = ((n, line) for n, line in enumerate(before.split("\n"), 1) if line not in kept)
+        if unseen := next((n for n, line in dropped if line.strip() not in seen), None):
+            raise ToolError(
+                f"Nothing changed: this would drop text of {name} that you have not been shown, "
+                f"first at line {unseen}. Use edit_file, or read the file first."
+            )
+
+    def _save(self, file: Path, before: TextFile, text: str) -> str:
         """Write a file, and return any warning that is better heard now than from the gate."""
-        name, content = self._name(file), text.encode(errors="surrogateescape")
+        name, content = self._name(file), before.saved_as(text)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
+        return "".join(self._warnings(name, before.text, text)) + self._instructions(file)
+
+    def _warnings(self, name: str, before: str, after: str) -> Iterator[str]:
+        was, now = (table.definitions(name, text, nested=True) for text in (before, after))
+        if gone := [each for each in was if each not in now]:
+            yield f" These definitions are gone: {one_line(', '.join(gone), 400)}."
+        if elision := lost_text.elision(before, after):
+            yield f" The note at line {elision[0]} does not keep the text that it stands for."
         if objection := surface.objection(name, self._surface):
-            return f" But the gate will refuse this: {objection}."
-        if name in self._ignores and not self._repository.entry(self._base, name):
-            return " But Git ignores this path, so it will not be saved."
-        return ""
+            yield f" But the gate will refuse this: {objection}."
+        elif name in self._ignores and not self._repository.entry(self._base, name):
+            yield " But Git ignores this path, so it will not be saved."
+
+    def _instructions(self, file: Path) -> str:
+        sections = instructions.above(self._repository, self._base, self._name(file))
+        seen = self.in_view() if sections and self.in_view else ""
+        return "".join(f"\n\n{section}" for section in sections if section not in seen)
 
 
-def _first(lines: list[str], most: int, advice: str) -> str:
-    rest = [f"[{len(lines) - most} more. {advice}]"] if len(lines) > most else []
-    return clip("\n".join([*lines[:most], *rest]), ANSWER_CHARACTERS)
+def _require_sound(sign: str | None) -> None:
+    if sign:
+        raise ToolError(
+            f"Nothing changed: the text has {sign}. Send it as it should be in the file. "
+            "If you did mean that, write it with run."
+        )

@@ -18,7 +18,7 @@ from eeebot.state.instance import Instance, open_instance
 
 
 def ask(arguments: Namespace) -> None:
-    priority = Priority(text=arguments.text.strip())
+    priority = Priority(text=asking.text_from(arguments.text, arguments.file))
     if arguments.check is not None:
         priority["check"] = arguments.check
     if arguments.may_change_tests:

@@ -103,7 +103,10 @@ def _add_host(add: AddCommand) -> None:
 
 def _add_controls(add: AddCommand) -> None:
     ask = add("ask", "controls.ask", "Commit a priority.")
-    ask.add_argument("text", metavar="TEXT", help="what to do")
+    ask.add_argument("text", metavar="TEXT", nargs="?", help="what to do")
+    ask.add_argument(
+        "--file", metavar="PATH", help="its text, such as a bug report; - for standard input"
+    )
     ask.add_argument("--check", metavar="COMMAND", help="must succeed before the work may land")
     ask.add_argument(
         "--may-change-tests",

@@ -57,10 +57,18 @@ def repetition(
     if landed and demand["kind"] != "defect":
         return Dedup(result="replay", tag=tag, match=landed[-1]["id"])
     start = clock.stamp(now - FAILURE_WINDOW)
-    failed = [each for each in same if each["outcome"] in _FAILED_WORK and each["finished"] > start]
+    failed = [each for each in same if _has_failed(each) and each["finished"] > start]
     if len(failed) >= MAX_RECENT_FAILURES:
         return Dedup(result="recent_failures", tag=tag, match=failed[-1]["id"])
     return Dedup(result="new", tag=tag)
+
+
+def _has_failed(cycle: Cycle) -> bool:
+    """Work that was cut off is to be continued, which is no repetition."""
+    is_kept = (
+        cycle["outcome"] == "no_change" and "executor" in cycle and "files" in cycle["executor"]
+    )
+    return cycle["outcome"] in _FAILED_WORK and not is_kept
 
 
 def _existing_twin(instance: Instance, demand: Demand, proposal: Proposal) -> str | None:

@@ -1,29 +1,31 @@
 """Stage 4: one bounded model run on a copy of main's tip, committed on the cycle's own branch."""
 
 import re
+from functools import partial
 from pathlib import Path
 
-from eeebot.agent import briefing, guidance, toolbox, transcripts
+from eeebot.agent import briefing, guidance, reviewer, toolbox, transcripts
 from eeebot.agent.executor import Executor
 from eeebot.agent.session import Session
 from eeebot.agent.workspace import Workspace
 from eeebot.base import locks
 from eeebot.base.progress import Progress
-from eeebot.base.text import count, one_line
+from eeebot.base.text import count, fenced, one_line
 from eeebot.checks.running import Checks
-from eeebot.cycle import refusals
+from eeebot.cycle import earlier_work, objections, refusals
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.judge import judge, leak_in
 from eeebot.gate.verdicts import headline, request_for
-from eeebot.git import messages
+from eeebot.git import diff, messages
 from eeebot.githooks import hooks
+from eeebot.llm import calls, prices
 from eeebot.llm.failures import OutageError, RefusedError, WrongSettingError
 from eeebot.llm.gateway import Model
 from eeebot.selfpatch import harness
 from eeebot.state import cycles
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Execution
+from eeebot.state.records import Cycle, Demand, Execution, Outcome, Verdict
 
 _ENDINGS = {
     "finished": "finished",
@@ -68,55 +70,134 @@ def _execute(instance: Instance, code: Instance, flight: Flight) -> Step:
             return ending("error", error.cause, output)
         return ending("unavailable", f"the gateway is down: {error}", output)
 
+    is_whole = _is_whole(code, cycle["demand"], session)
+    if is_whole and _has_reviewer(instance):
+        verdict = _judge(instance, code, flight, session, session.tree)
+        if verdict["result"] == "red":  # On a main that has moved it may yet pass the gate.
+            session.objections[session.tree] = "the reviewer was not asked, since the gate was red"
+        session.save(transcript)
     work = _commit(code, cycle, session)
     if leak := leak_in(code.repository, session.base, session.tree):
         return ending("blocked", headline(leak), {"executor": work, "gate": leak})
     if work["ending"] == "gave_up":
-        return ending("declined", work.get("summary", "no reason given"), {"executor": work})
+        return _given_up(work)
     how = f"{_ENDINGS[work['ending']]} after {count(work['steps'], 'step')}"
-    if files := work.get("files"):
+    files = work.get("files", [])
+    if is_whole:
         changed = ", ".join(files) if len(files) <= 3 else count(len(files), "file")
         return Step(f"{how}; changed {changed}", {"executor": work})
     # With too few tokens left to begin, the demand has not had its turn.
     starved = work["ending"] == "out_of_tokens" and not work["steps"]
-    reason = f"the executor {how} and changed nothing"
-    return ending("interrupted" if starved else "no_change", reason, {"executor": work})
+    left = "; its unfinished work is kept for the next attempt" if files else " and changed nothing"
+    outcome: Outcome = "interrupted" if starved else "no_change"
+    return ending(outcome, f"the executor {how}{left}", {"executor": work})
+
+
+def _given_up(work: Execution) -> Step:
+    step = ending("declined", work.get("summary", "no reason given"), {"executor": work})
+    asks = f" It asks: {work['question']} See `eeebot answer`." if "question" in work else ""
+    return step._replace(line=f"gave up: {step.line}{asks}")
+
+
+def _is_whole(code: Instance, demand: Demand, session: Session) -> bool:
+    """Whether there is work for the gate: it was handed in, or the demand's check says so."""
+    if session.ending == "gave_up" or not _changes(code, session):
+        return False
+    if session.ending in ("finished", "gate_stayed_red") or session.tree == session.red_tree:
+        return True
+    session.summary = session.remaining = ""  # If it has any, they are about an earlier tree.
+    if not demand.get("check"):
+        return False
+    verdict = judge(code, request_for(demand, session.base, session.tree))
+    return "proof" in verdict and verdict["proof"]["kind"] in ("check", "objective")
 
 
 def _new_session(instance: Instance, code: Instance, cycle: Cycle) -> Session:
-    base = code.tip()
-    sections = briefing.for_executor(instance, code, base, cycle["demand"], cycle["proposal"])
-    advice = guidance.for_task(code, base, cycle["demand"])
-    sections[1:1] = advice.sections
+    base, demand = code.tip(), cycle["demand"]
+    start = earlier_work.start(instance, code.repository, base, demand)
+    task, *files = briefing.for_executor(
+        instance, code, base, demand, cycle["proposal"], start.tree
+    )
+    task = "\n\n".join([task, *start.sections])
+    advice = guidance.for_task(code, base, demand)
+    request = "\n\n".join([task, *advice.sections, *files])
     return Session(
         base=base,
-        tree=code.repository.commit_info(base).tree,
-        task=sections[0],
+        tree=start.tree,
+        task=task,
         given=advice.given,
-        messages=[toolbox.prompt("executor"), {"role": "user", "content": "\n\n".join(sections)}],
+        continues=start.continues,
+        revised_tree=start.tree if "revises" in demand else None,
+        messages=[toolbox.prompt("executor"), {"role": "user", "content": request}],
     )
 
 
 def _work(
     instance: Instance, code: Instance, flight: Flight, session: Session, transcript: Path
 ) -> None:
-    repository, base, demand = code.repository, session.base, flight.cycle()["demand"]
-    settings, own = code.settings(), instance.settings()
+    repository, base, own = code.repository, session.base, instance.settings()
     proposing = sum(call["seconds"] for call in flight.calls.read() if call["role"] == "proposer")
     with (
         Progress("execute", "preparing") as progress,
         # If `gate.prepare` fails, that may be the very thing to mend.
         Checks(code).prepared(session.tree) as (scratch, _),
     ):
+        space = Workspace(repository, base, scratch, code.settings())
+        space.head = base
         Executor(
             Model("executor", own, instance.private, flight.calls),
-            Workspace(repository, base, scratch, settings),
-            lambda tree: judge(code, request_for(demand, base, tree)),
+            space,
+            partial(_judge, instance, code, flight, session),
             session,
-            base_tree=repository.commit_info(base).tree,
+            base_tree=session.revised_tree or repository.commit_info(base).tree,
             most_steps=own["budget"]["steps_per_cycle"],
             most_seconds=own["budget"]["minutes_per_cycle"] * 60 - proposing,
+            calls_left=partial(_calls_left, instance, flight),
         ).work(transcript, progress)
+
+
+def _judge(
+    instance: Instance, code: Instance, flight: Flight, session: Session, tree: str
+) -> Verdict:
+    """The gate's verdict, and the reviewer's word if there is one. Each tree is reviewed once."""
+    demand, settings = flight.cycle()["demand"], instance.settings()
+    verdict = judge(code, request_for(demand, session.base, tree))
+    if _has_reviewer(instance) and verdict["result"] != "red" and tree not in session.objections:
+        task = briefing.task_of(instance, demand)
+        if session.remaining:
+            task += f"\nThis change is one step. Left for later:\n{fenced(session.remaining)}"
+        session.objections[tree] = reviewer.objection(
+            Model("reviewer", settings, instance.private, flight.calls),
+            task,
+            diff.patch(code.repository, session.base, tree),
+            settings["budget"]["seconds_per_call"],
+        )
+    return objections.held(verdict, session.objections.get(tree))
+
+
+def _has_reviewer(instance: Instance) -> bool:
+    return bool(instance.settings()["models"].get("reviewer", "").strip())
+
+
+def _calls_left(instance: Instance, flight: Flight) -> float:
+    """How many more calls like the executor's last the budgets will pay for."""
+    settings, made = instance.settings(), flight.calls.read()
+    budget, last = settings["budget"], [c for c in made if c["role"] == "executor"][-1:]
+    tokens = min(
+        budget["tokens_per_cycle"] - calls.tokens(made),
+        budget["tokens_per_day"] - calls.spent_today(instance.private),
+    )
+    left = tokens / max(calls.tokens(last), 1)
+    price = prices.cost(last, settings["prices"])
+    if price and "cost_per_day" in budget:
+        return min(left, (budget["cost_per_day"] - prices.spent_today(instance.private)) / price)
+    return left
+
+
+def _changes(code: Instance, session: Session) -> list[str]:
+    if session.tree == session.revised_tree:
+        return []
+    return list(code.repository.changes(session.base, session.tree))
 
 
 def _title(summary: str) -> str | None:
@@ -141,7 +222,11 @@ def _commit(code: Instance, cycle: Cycle, session: Session) -> Execution:
         work["remaining"] = remaining
     if question := one_line(session.question, 1000):
         work["question"] = question
-    changes = repository.changes(session.base, session.tree)
+    if session.continues:
+        work["continues"] = session.continues
+    if objection := session.objections.get(session.tree):
+        work["objection"] = objection
+    changes = _changes(code, session)
     if changes and not leak_in(repository, session.base, session.tree):  # A branch may be pushed.
         message = messages.compose(
             cycles.title(cycle | {"executor": work}),
@@ -150,7 +235,7 @@ def _commit(code: Instance, cycle: Cycle, session: Session) -> Execution:
             demand=cycle["demand"]["id"],
         )
         work["commit"] = repository.add_commit(session.tree, [session.base], message)
-        work["files"] = list(changes)
+        work["files"] = changes
         if "harness_files" in cycle["demand"]:
             return work  # It can never reach the instance's main.
         hooks.note(repository, cycle | {"executor": work})

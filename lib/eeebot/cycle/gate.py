@@ -1,6 +1,7 @@
 """Stage 5: put the cycle's work on main's tip, and have the `pre-merge-commit` hook judge it."""
 
 from eeebot.base.progress import Progress
+from eeebot.cycle import objections
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.verdicts import headline, proof_line, request_for
 from eeebot.githooks import hooks
@@ -27,12 +28,13 @@ def _gate(code: Instance, cycle: Cycle) -> Step:
         return ending("interrupted", f"{clashes[0]} changed on {code.main} during the cycle")
     with Progress("gate", "running the hook"):
         request = request_for(cycle["demand"], tip, tree)
+        objection = cycle["executor"].get("objection")
         if "harness_files" in cycle["demand"]:  # Nothing is merged, so there is no hook to run.
             from eeebot.gate.judge import judge
 
-            verdict = judge(code, request)
+            verdict = objections.held(judge(code, request), objection)
         else:
-            verdict = hooks.run(code, request)
+            verdict = objections.held(hooks.run(code, request), objection)
             hooks.note(repository, cycle | {"gate": verdict})
     if verdict["result"] == "green":
         line = "; ".join(filter(None, (headline(verdict), proof_line(verdict))))

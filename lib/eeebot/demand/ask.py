@@ -22,6 +22,7 @@ from eeebot.settings.instance import PRIORITIES_FILE, Priority, id_of, parse
 from eeebot.state import standings
 from eeebot.state.instance import Instance
 
+_MAX_FILE_BYTES = 100_000
 _FIRST_ITEM = re.compile(r"^\ufeff?( *)-(?!--)", re.M)
 _EMPTY_LIST = re.compile(r"^(priorities *:)? *(\[ *\]|null|~)(?= *(#.*)?\r?$)", re.I | re.M)
 
@@ -51,13 +52,29 @@ def ask(instance: Instance, priority: Priority, first: bool = False) -> str:
         content = moved_to_the_top(content, demand["id"]) if first else content
         return {PRIORITIES_FILE: repository.add_file(content)}
 
-    message = messages.compose(f"Ask: {one_line(priority['text'], 67)}", {}, demand=demand["id"])
+    message = messages.compose(f"Ask: {one_line(demand['title'], 67)}", {}, demand=demand["id"])
     commit_files(repository, instance.main, files, message)
     standing = standings.read(instance.store.snapshot()).get(demand["id"])
     was_done = standing and standing["status"] == "done"
     note = f" It was done before; `eeebot retry {demand['id']}` wakes it." if was_done else ""
     done = f"Updated {demand['id']} in" if known else f"Committed {demand['id']} to"
     return f"{done} {PRIORITIES_FILE}.{note}{_locked_by_check(instance, priority)}"
+
+
+def text_from(typed: str | None, file: str | None) -> str:
+    """What was typed, then what the file holds. A pasted log loses its colours."""
+    if file is None:
+        if typed is None:
+            raise EeebotError("`ask` needs TEXT or --file", "See `eeebot ask --help`.")
+        return typed.strip()
+    name = "standard input" if file == "-" else one_line(file)
+    try:
+        with open(0 if file == "-" else file, "rb") as source:
+            content = source.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise EeebotError(f"{name} cannot be read: {error.strerror}", "Name a text file.") from None
+    text = yaml_nodes.decode(content, name, _MAX_FILE_BYTES)
+    return printable(f"{(typed or '').strip()}\n\n{text}").strip()
 
 
 def _merged(known: Priority, asked: Priority) -> Priority:

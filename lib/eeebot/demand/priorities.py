@@ -14,7 +14,7 @@ def as_demand(priority: Priority) -> Demand:
     demand = Demand(
         id=id_of(priority),
         kind="priority",
-        title=one_line(priority["text"], 100),
+        title=_title(priority["text"]),
         source=PRIORITIES_FILE,
         evidence=priority["text"].strip(),
         fingerprint=digest(priority.get("check"), priority.get("may_change_tests") or None),
@@ -27,3 +27,9 @@ def as_demand(priority: Priority) -> Demand:
         demand["harness_files"] = approved
         demand["fingerprint"] = digest(demand["fingerprint"], approved)
     return demand
+
+
+def _title(text: str) -> str:
+    """Of a whole report, its heading."""
+    first = text.strip().partition("\n\n")[0]
+    return one_line(first.partition("\n")[0].lstrip("# ") if first.startswith("# ") else first, 100)

@@ -17,6 +17,7 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 
 MAX_TRANSCRIPTS = 3
+MAX_SMOOTH_STEPS = 8
 CHARACTERS = 12_000
 _LEAST_PER_STEP = 250
 
@@ -36,6 +37,10 @@ def run(instance: Instance, this: shift.Shift) -> str:
     read: dict[str, Reflection] = {}
     refused: dict[str, RefusedError] = {}
     waiting, damaged = _waiting(instance), []
+    smooth = [cycle for cycle in waiting if _went_smoothly(instance, cycle)]
+    for cycle in smooth:
+        transcripts.mark(instance.private, cycle["id"], "reflected")
+        waiting.remove(cycle)
     try:
         for cycle in waiting:
             if MAX_TRANSCRIPTS in (len(read), len(refused)):
@@ -58,7 +63,10 @@ def run(instance: Instance, this: shift.Shift) -> str:
             raise refusal
         # Others were taken, so the fault is in this one, as when it trips a content filter.
         transcripts.mark(instance.private, name, "reflected")
-    notes = [this.summary or "no new transcript"]
+    notes = [this.summary] if this.summary else []
+    if smooth:
+        notes.append(f"{count(len(smooth), 'cycle')} went smoothly")
+    notes = notes or ["no new transcript"]
     if left := len(backlog.unread(instance, "reflected")):
         notes.append(f"{left} more to read")
     notes += (f"left out {name}: {refusal.cause}" for name, refusal in refused.items())
@@ -95,6 +103,20 @@ def _waiting(instance: Instance) -> list[Cycle]:
         for cycle in {each["id"] for each in unread} & {*earlier.get("read", [])}:
             transcripts.mark(instance.private, cycle, "reflected")
     return backlog.unread(instance, "reflected")
+
+
+def _went_smoothly(instance: Instance, cycle: Cycle) -> bool:
+    """Finished in a few steps, with no slip and no repair. There is nothing to learn from that."""
+    if cycle["outcome"] not in ("integrated", "in_review") or "executor" not in cycle:
+        return False
+    work = cycle["executor"]
+    if work["ending"] != "finished" or work["repairs"] or work["steps"] > MAX_SMOOTH_STEPS:
+        return False
+    try:
+        session = transcripts.read(instance.private, cycle["id"])
+    except transcripts.DamagedError:
+        return False
+    return session is not None and not session.slips
 
 
 def _reflect(this: shift.Shift, cycle: Cycle, steps: Sequence[Step]) -> Reflection:

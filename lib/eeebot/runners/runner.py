@@ -120,6 +120,10 @@ class Runner(ABC):
         """The line of a failure that says what went wrong."""
         return detail.strip().partition("\n")[0]
 
+    def encoding(self, source: bytes) -> str:
+        """The one that a source file declares."""
+        return "utf-8"
+
     def definitions(self, text: str, nested: bool = False) -> dict[str, int]:
         """The line of each definition in a source file, by name."""
         return {}

@@ -69,6 +69,14 @@ class Reverted(TypedDict):
     by: NotRequired[str]
 
 
+class Revision(TypedDict):
+    cycle: str
+    request: str
+    head: str
+    base: str
+    commit: str
+
+
 class Demand(TypedDict):
     id: str
     kind: Kind
@@ -81,6 +89,7 @@ class Demand(TypedDict):
     harness_files: NotRequired[list[str]]
     failing_since: NotRequired[str]
     reverts: NotRequired[Reverted]
+    revises: NotRequired[Revision]
     removes: NotRequired[list[str]]
     lever: NotRequired[str]
 
@@ -168,6 +177,7 @@ class Execution(TypedDict):
     remaining: NotRequired[str]
     question: NotRequired[str]
     continues: NotRequired[str]
+    objection: NotRequired[str]
     base: str
     commit: NotRequired[str]
     files: NotRequired[list[str]]

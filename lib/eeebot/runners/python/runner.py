@@ -124,6 +124,16 @@ class Python(Runner):
         error = re.search(r"^E +(.*)", detail, re.MULTILINE)
         return error[1] if error else ""
 
+    def encoding(self, source: bytes) -> str:
+        import tokenize
+
+        lines = (line.decode("ascii", "ignore").encode() for line in source.split(b"\n", 2)[:2])
+        try:
+            declared = tokenize.detect_encoding(lambda: next(lines, b""))[0]
+            return declared if "#\n".encode(declared) == b"#\n" else "utf-8"
+        except (SyntaxError, LookupError, UnicodeError):  # The gate says what is wrong with it.
+            return "utf-8"
+
     def definitions(self, text: str, nested: bool = False) -> dict[str, int]:
         matches = enumerate(map(_DEFINITION.match, text.split("\n")), 1)
         return {found[2]: line for line, found in matches if found and (nested or not found[1])}
