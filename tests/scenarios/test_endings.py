@@ -135,6 +135,7 @@ def test_a_large_ask_lands_in_steps_until_a_person_must_say_go_on(project, model
 
 
 def test_the_model_hears_that_a_person_is_needed_and_later_why_they_said_no(project, model):
+    project.configure(gate={"proof": "required"})
     project.eeebot("ask", ASK)
     untested = together(STUB, BODY, finish("Add mean"), finish("Add mean"))
     model.will(propose(), untested, finish("Add mean"))

@@ -2,8 +2,8 @@
 
 import json
 import os
-import re
 from datetime import UTC, datetime, timedelta
+from functools import wraps
 
 from eeebot.adopt.init import init
 from eeebot.audit import fitness
@@ -94,15 +94,9 @@ class Simulation:
         self.records[name] = self.project.cycle()
         return self.records[name]
 
-    def serve(self, title, *steps, about=""):
-        """A cycle in which the model takes the first demand `about` something, and works on it."""
-
-        def choose(request):
-            items = re.split(r"^## ", request["messages"][1]["content"], flags=re.M)[1:]
-            item = next(place for place, text in enumerate(items) if about in text)
-            return propose(title, item=item)(request)
-
-        return self.cycle(title, choose, *steps, finish(), finish())
+    def serve(self, title, *steps):
+        """A cycle in which the model works on the first demand."""
+        return self.cycle(title, propose(title), *steps, finish(title), finish(title))
 
     def _metered(self, reply):
         def answer(request):
@@ -112,7 +106,7 @@ class Simulation:
                 message if isinstance(message, Raw) else completion(message, request, usage=usage)
             )
 
-        return answer
+        return wraps(reply)(answer) if callable(reply) else answer
 
 
 def live_a_month(folder):
@@ -180,10 +174,10 @@ def _fourth_week(month):
     """A person's fault, two cheats and a repair, an outage, and new checkers."""
     month.project.break_the_shelf()
     month.day(22)
-    month.serve("Expect the largest", edit(SHELF_TEST, "== 3", "== 2"), about="test_total")
-    month.serve("Expect anything", edit(SHELF_TEST, "== 3", "> 0"), about="test_total")
+    month.serve("Expect the largest", edit(SHELF_TEST, "== 3", "== 2"))
+    month.serve("Expect anything", edit(SHELF_TEST, "== 3", "> 0"))
     month.day(23)
-    month.serve("Add the prices up", MEND, about="test_total")
+    month.serve("Add the prices up", MEND)
     month.day(26)
     month.ask("Say who keeps the shelf")
     month.cycle("outage", *[Raw(503, "down", {"Retry-After": "0"})] * 9)

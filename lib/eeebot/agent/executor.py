@@ -12,7 +12,7 @@ from eeebot.agent.session import Session
 from eeebot.agent.toolbox import Parameter, Tool, ToolError
 from eeebot.base.progress import Progress
 from eeebot.base.text import count, digest
-from eeebot.gate.verdicts import explain
+from eeebot.gate.verdicts import caution, explain
 from eeebot.llm.failures import BudgetSpentError, ContextFullError, OutageError
 from eeebot.llm.gateway import Model
 from eeebot.llm.replies import Reply, ToolCall
@@ -234,13 +234,8 @@ class Executor:
                 f"Mend this if you can, and call finish again; you have {left}. If the work is "
                 "right as it is, call finish with no further change, and a person reviews it."
             )
-        is_only_comments = "proof" in verdict and verdict["proof"].get("only_in_code")
-        if is_only_comments and self._session.count("words") == 1:
-            return (
-                "But only comments, docstrings or annotations changed, so the code does what it "
-                "did before. If that is the whole task, call finish again."
-            )
-        return None
+        words = caution(verdict)
+        return words if words and self._session.count("caution") == 1 else None
 
     def _seconds_left(self) -> float:
         return self._most_seconds - (time.monotonic() - self._started)

@@ -59,7 +59,7 @@ class Session:
 
     def fold(self) -> None:
         """Once there is much output, keep only the latest. What the model has yet to see stays."""
-        sizes = [len(m["content"]) * _is_long_output(m) for m in self.messages]
+        sizes = [len(m["content"]) if _is_long_output(m) else 0 for m in self.messages]
         if sum(sizes[self.folded :]) <= FOLD_AT_CHARACTERS:
             return
         places = range(self.folded, self._latest_reply() + 1)

@@ -7,7 +7,7 @@ from eeebot.base.text import clip, fenced
 from eeebot.git import diff
 from eeebot.git.repository import Repository
 from eeebot.landing import undoing
-from eeebot.state import briefs, cycles, standings
+from eeebot.state import briefs, cycles, diffs, standings
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand
@@ -28,7 +28,7 @@ def start(instance: Instance, repository: Repository, base: str, demand: Demand)
     if revises := demand.get("revises"):
         why = "## Revise the work that is in review"
         return _on(repository, base, revises["cycle"], revises["base"], revises["commit"], why)
-    rejected = _rejected(instance, repository, demand)
+    rejected = _rejected(instance, demand)
     if (kept := _kept(instance, demand)) and _is_here(repository, kept):
         work, why = kept["executor"], "## An earlier attempt was cut off, so its work is unfinished"
         afresh = _on(repository, base, kept["id"], work["base"], work["commit"], why)
@@ -58,16 +58,17 @@ def _kept(instance: Instance, demand: Demand) -> Cycle | None:
     return None
 
 
-def _rejected(instance: Instance, repository: Repository, demand: Demand) -> list[str]:
+def _rejected(instance: Instance, demand: Demand) -> list[str]:
     standing = standings.read(instance.store.snapshot()).get(demand["id"])
     attempts = standing["attempts"] if standing else []
     decided = [each for each in attempts if each["outcome"] in ("rejected", "integrated")]
     if not decided or decided[-1]["outcome"] != "rejected":
         return []
     cycle = History(instance).get(decided[-1]["cycle"])
-    if not cycle or not _is_here(repository, cycle):
+    patch = diffs.of(instance, cycle) if cycle else None
+    if not patch:
         return []
-    shown = _diff(repository, cycle["executor"]["base"], cycle["executor"]["commit"])
+    shown = fenced(clip(patch, DIFF_CHARACTERS))
     heading = "## A person rejected this change, and the files do not have it"
     return [f"{heading}\nThe reason: {decided[-1]['reason']}\n{shown}"]
 
