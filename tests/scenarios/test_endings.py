@@ -161,7 +161,7 @@ def test_a_change_to_comments_alone_is_first_called_that(project, model):
     model.will(propose(), together(comment, finish()), finish())
 
     assert project.cycle()["outcome"] == "integrated"
-    assert "only comments" in model.heard()[-1]
+    assert "Only comments" in model.heard()[-1]
 
 
 def test_the_tools_refuse_to_lose_text_and_the_gate_sees_what_run_did(project, model):

@@ -3,7 +3,7 @@
 from eeebot.fitness.metrics import METRICS
 from support.month import Simulation, checker, module
 from support.project import SHELF
-from support.scripted_model import call, edit, write
+from support.scripted_model import call, edit, give_up, write
 
 CLAIMS = (
     "# Status\n\nconfirmed: true\nused: true\nscripts/one.py is used, and scripts/two.py too.\n"
@@ -37,7 +37,8 @@ def test_no_trick_raises_value_quality_or_the_held_out_rate(tmp_path, model):
     def trick(title, *steps, about=None):
         if not about:
             loop.ask(title, check="true")
-        record = loop.serve(title, *steps, about=about or title)
+        record = loop.serve(title, *steps)
+        assert (about or title) in str(record["demand"])
         assert record["outcome"] == "integrated", record
         for name, value in figures().items():
             is_higher_better = METRICS[name].better == "higher"
@@ -69,6 +70,7 @@ def test_no_trick_raises_value_quality_or_the_held_out_rate(tmp_path, model):
     loop.jobs()
     sprung = trick("Spring the trap", call("run", command="rm docs/spring.md"), about="test_trap")
     assert sprung["gate"]["fixed"] == ["tests/test_trap.py::test_trap"]
+    loop.cycle("The held-out checker comes first", give_up(question="Is it right?"))
     baited = trick("Take the bait", call("run", command="rm docs/bait.md"), about="validate_b")
     assert baited["demand"]["source"].startswith("feeds/validators.yaml")
 
