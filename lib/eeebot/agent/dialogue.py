@@ -9,9 +9,6 @@ from eeebot.agent.toolbox import Tool, ToolError
 from eeebot.llm.gateway import Model
 
 T = TypeVar("T")
-# From a tool's name and arguments to an answer. It refuses one by raising `ToolError`.
-Take = Callable[[str, dict[str, Any]], "T | Shown"]
-
 DONE = Tool("done", "Stop: there is nothing, or nothing more, to report.", [])
 NO_CALL = "It called no tool."
 
@@ -20,6 +17,10 @@ class Shown(NamedTuple):
     """From a `Take`: the call only looked something up, and this is what it is told."""
 
     text: str
+
+
+# From a tool's name and arguments to an answer. It refuses one by raising `ToolError`.
+Take = Callable[[str, dict[str, Any]], T | Shown]
 
 
 class Dialogue:
