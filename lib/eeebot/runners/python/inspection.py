@@ -3,6 +3,7 @@
 import ast
 import platform
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -58,7 +59,8 @@ class PythonInspection(Inspection):
     def is_only_words(self, path: str) -> bool:
         if path in self._modules:
             old, new = self._modules[path]
-            return all(self.work.changes[path]) and _is_same(old, new)
+            programs = {_shebang(side.read(path)) for side in (self.before, self.after)}
+            return all(self.work.changes[path]) and len(programs) == 1 and _is_same(old, new)
         if path in self.base.survey.get("doctests", []):  # Another rule guards its examples.
             return is_prose(path)
         return super().is_only_words(path) and not self._is_read_by_code(path)
@@ -81,10 +83,7 @@ class PythonInspection(Inspection):
         return old != new
 
     def code_change(self, path: str) -> CodeChange | None:
-        try:
-            return code_changes.between(*self._modules[path]) if path in self._modules else None
-        except RecursionError:
-            return None
+        return self._code_changes.get(path)
 
     def vanished(self) -> Iterator[Loss]:
         return losses.vanished(*self._code)
@@ -101,6 +100,14 @@ class PythonInspection(Inspection):
                 old = behaviour.parse(self.before.read(path), path)
                 modules[path] = old or ast.Module([], []), new
         return modules
+
+    @cached_property
+    def _code_changes(self) -> dict[str, CodeChange]:
+        found = {}
+        for path, sides in self._modules.items():
+            with suppress(RecursionError):  # `unread` reports it.
+                found[path] = code_changes.between(*sides)
+        return found
 
     @property
     def _code(self) -> tuple[losses.Modules, losses.Modules]:
@@ -137,7 +144,9 @@ class PythonInspection(Inspection):
 
     def unread(self) -> Iterator[Finding]:
         for path in self.work.written:
-            is_unread = path.endswith(".py") and self.after.syntax(path) is None
+            is_unread = path.endswith(".py") and not (
+                self.after.syntax(path) and self.code_change(path)
+            )
             if is_unread and (path in self.guarded or self.before.syntax(path) is not None):
                 yield Finding(
                     rule="py_compile",
@@ -238,6 +247,10 @@ class PythonInspection(Inspection):
     def _doctests_in(self, report: Report) -> int:
         paths = map(file_of, report.passes())
         return sum(p in self.work.changes and not self.layout.is_test_module(p) for p in paths)
+
+
+def _shebang(source: bytes) -> bytes:
+    return source.partition(b"\n")[0].strip() if source.startswith(b"#!") else b""
 
 
 def _is_same(old: ast.Module, new: ast.Module) -> bool:

@@ -72,7 +72,10 @@ def _heir_of(old: Definition, arrived: list[Definition]) -> Definition | None:
 
 def _words_of(node: Definition) -> list[str]:
     parts = [node.args, *node.body] if isinstance(node, Function) else node.body
-    text = " ".join(ast.unparse(ast.fix_missing_locations(part)) for part in parts)
+    try:
+        text = " ".join(ast.unparse(ast.fix_missing_locations(part)) for part in parts)
+    except RecursionError:
+        return [node.name]
     return [word for word in re.findall(r"\w+|[-+*/<>%|&=]+", text) if word != "return"]
 
 
