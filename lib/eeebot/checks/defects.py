@@ -25,7 +25,7 @@ _CHANGES_BETWEEN_RUNS = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\d+")
 def as_feed(
     instance: Instance, commit: str, report: Report, earlier: Sequence[Defect]
 ) -> LocalCiFeed:
-    runners = table.of_tree(instance.repository.files(commit))
+    runners = table.of_tree(instance.repository.files(commit), instance.settings(commit)["gate"])
     if report.could_not_run and not report.tests:
         raise _cannot_run(report.could_not_run, report.output, runners)
     surface = instance.settings(commit)["surface"]

@@ -29,10 +29,10 @@ class Tests(NamedTuple):
         return [runner.name for runner in self.runners], files, sorted(self.skip)
 
     def run(self, scratch: Scratch, gate: GateSettings) -> Report:
-        report, before = Report(), _change_times(scratch, self.paths)
+        report, before = Report(), change_times(scratch, self.paths)
         for runner in self.runners:
             report.add(runner.run_tests(scratch, gate, self.files, self.skip))
-        after = _change_times(scratch, self.paths)
+        after = change_times(scratch, self.paths)
         report.rewritten = [path for path in before if before[path] != after.get(path)]
         return report
 
@@ -49,7 +49,7 @@ class Run(NamedTuple):
     @property
     def check(self) -> Tests:
         paths = self.checks.repository.files(self.tree)
-        runners = [self.runner] if self.runner else table.of_tree(paths)
+        runners = [self.runner] if self.runner else table.of_tree(paths, self.checks.gate)
         return Tests(paths, runners, self.files, self.skip)
 
     def report(self) -> Report:
@@ -153,7 +153,7 @@ def open_to_chance(run: Run, report: Report, names: Collection[str]) -> list[str
     return list(filter(is_open, names))
 
 
-def _change_times(scratch: Scratch, paths: Collection[str]) -> dict[str, int]:
+def change_times(scratch: Scratch, paths: Collection[str]) -> dict[str, int]:
     """No process can set these back, so a file that was changed and restored shows too."""
     times = {}
     for path in paths:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from eeebot.base import clock
+from eeebot.base.progress import Progress
 from eeebot.base.text import count
-from eeebot.checks import bisection
+from eeebot.checks import bisection, project
+from eeebot.checks.running import Checks
 from eeebot.demand import findings, queue
 from eeebot.fitness import targets
 from eeebot.git import branches
@@ -109,6 +111,8 @@ def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -
     host.api_key()
     for role in ("proposer", "executor"):
         model_for(instance.settings(), role)
+    with Progress("demand", "running the project's checks"):
+        project.require_runnable(Checks(instance), tip)
     output = flight.opening() | Cycle(
         started=started,
         presented=presented,

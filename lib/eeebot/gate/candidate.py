@@ -69,7 +69,7 @@ class Candidate:
 
     @cached_property
     def suites(self) -> list[Suite]:
-        runners = table.of_tree(self.repository.files(self.request["base"]))
+        runners = table.of_tree(self.repository.files(self.request["base"]), self.settings["gate"])
         return [Suite(self, runner) for runner in runners]
 
     def base_report(self, runner: Runner) -> Report:

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 _CHECKER = re.compile(r"(?<![a-z])(check|verif|validat|lint|test|assert|accept|smoke|grade)")
 _EXPECTATION = re.compile(r"expect|golden|baseline|snapshot")
-_RUNNER = re.compile(r"python[\d.]*|(ba|da|z)?sh|source|\.|env|exec|timeout|-\w|\w+=.*|\d+")
+_RUNNER = re.compile(
+    r"python[\d.]*|(ba|da|z)?sh|node|perl|ruby|source|\.|env|exec|timeout|-\w|\w+=.*|\d+"
+)
 _TOOLS = frozenset(("ruff", "mypy", "flake8", "pylint", "isort", "black", "eslint", "prettier"))
 _SETTINGS = (".toml", ".ini", ".cfg", ".json", ".yaml", ".yml")
 _SETTINGS_FLAG = re.compile(r"--(config(-file)?|rcfile|settings(-file|-path)?)")

@@ -16,6 +16,7 @@ from eeebot.runners import table
 from eeebot.runners.report import Report
 from eeebot.runners.runner import Runner
 from eeebot.sandbox.scratch import BareSandbox
+from eeebot.settings.instance import Settings
 from eeebot.state.records import Finding
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Work(Protocol):
 
     repository: Repository
     cache: Cache
+    settings: Settings
     changes: dict[str, Change]
     written: dict[str, Change]  # The changes, without what a revert merely puts back.
     removed: set[str]  # The files of an unused artifact that the work rightly removes.

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, TypedDict
 
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
+from eeebot.runners.declared import PREFIX, Declared
 from eeebot.runners.python.runner import Python
 from eeebot.runners.runner import Runner
 from eeebot.runners.surveyor import Surveyor
+from eeebot.settings.checks import runs_tests
+from eeebot.settings.instance import GateSettings
 
 if TYPE_CHECKING:
     from eeebot.runners.python.import_graph import ImportGraph as ImportGraph
@@ -17,11 +20,14 @@ if TYPE_CHECKING:
 RUNNERS: list[Runner] = [
     Python(),
 ]
+DECLARED = Declared()
 _TEST_FOLDERS = frozenset(("test", "tests", "testing"))
 
 
-def of_tree(paths: Collection[str]) -> list[Runner]:
-    return [runner for runner in RUNNERS if runner.applies_to(paths)]
+def of_tree(paths: Collection[str], gate: GateSettings | None = None) -> list[Runner]:
+    """With `gate`, its test commands are a runner too."""
+    declared = [DECLARED] if gate and any(map(runs_tests, gate["checks"])) else []
+    return [*(runner for runner in RUNNERS if runner.applies_to(paths)), *declared]
 
 
 def of_file(path: str) -> Runner | None:
@@ -31,6 +37,8 @@ def of_file(path: str) -> Runner | None:
 
 def of_test(name: str) -> Runner:
     """A test in a file that is not source code, such as a page of examples, is the first's."""
+    if name.startswith(PREFIX):
+        return DECLARED
     return of_file(name.partition("::")[0]) or RUNNERS[0]
 
 

@@ -1,7 +1,9 @@
 """What the formats share: their limits, and turning what a parser found into a `Report`."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from eeebot.base.text import clip
@@ -23,21 +25,27 @@ class UnreadableError(Exception):
 
 class Case(NamedTuple):
     titles: tuple[str, ...]
-    status: str
+    status: str  # passed, skipped, failed or, for a suite that fails outside its tests, crashed
     detail: str = ""
 
 
-def report_of(read: Callable[[bytes], Iterable[Case]], content: bytes, name: Namer) -> Report:
+def report_of(
+    read: Callable[[bytes], Iterable[Case]], contents: Sequence[bytes], name: Namer
+) -> Report:
     """A report that is empty, cut off or past a limit has no tests, and says `could_not_run`."""
     try:
-        if len(content) > MAX_BYTES:
+        if sum(map(len, contents)) > MAX_BYTES:
             raise UnreadableError(f"is larger than {MAX_BYTES:,} bytes")
-        if not content.strip():
+        if not all(map(bytes.strip, contents)):
             raise UnreadableError("is empty")
-        tests = _named(read(content), name)
+        tests = _named((case for content in contents for case in read(content)), name)
     except UnreadableError as error:
         return Report(could_not_run=CouldNotRun("broken", f"the report {error}"))
     return Report(tests, found=len(tests))
+
+
+def is_file_in(tree: Path, title: str) -> bool:
+    return "." in title and not title.startswith("/") and os.path.isfile(f"{tree}/{title}")
 
 
 def require_within_limits(cases: int, depth: int) -> None:

@@ -20,10 +20,10 @@ _FAILURES = ("failure", "error")
 
 
 def parse(content: bytes, name: Namer) -> Report:
-    return report_of(_read, content, name)
+    return report_of(read, [content], name)
 
 
-def _read(content: bytes) -> list[Case]:
+def read(content: bytes) -> list[Case]:
     start = _START.search(content)
     if not start:
         raise UnreadableError("is not JUnit XML")
@@ -73,7 +73,8 @@ class _Reader:
         # A failure outside any test is its suite's, as when a fixture breaks.
         if tag == "testcase" or (tag in _FAILURES and not self._is_in_a_test()):
             detail = "".join(self._detail).strip()
-            self.cases.append(Case(self._titles(attributes), self._status(attributes), detail))
+            status = self._status(attributes) if tag == "testcase" else "crashed"
+            self.cases.append(Case(self._titles(attributes), status, detail))
         self._open.pop()
 
     def _is_in_a_test(self) -> bool:

@@ -44,10 +44,10 @@ class _Level:
 
 
 def parse(content: bytes, name: Namer) -> Report:
-    return report_of(_read, content, name)
+    return report_of(read, [content], name)
 
 
-def _read(content: bytes) -> Iterator[Case]:
+def read(content: bytes) -> Iterator[Case]:
     reader = _Reader()
     for line in _COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n"):
         reader.take(line.rstrip())
@@ -65,7 +65,7 @@ def _cases(points: list[_Point], parents: tuple[str, ...]) -> Iterator[Case]:
         is_own_failure = point.status == "failed" and all(c.status != "failed" for c in inner)
         if is_own_failure or not inner:
             detail = dedent("\n".join(point.detail)) if point.status == "failed" else ""
-            yield Case(titles, point.status, detail)
+            yield Case(titles, "crashed" if inner else point.status, detail)
 
 
 class _Reader:

@@ -1,0 +1,117 @@
+"""The test commands in `gate.checks`, as one runner that knows no language.
+
+A report need not say which file holds a test, so each check stands in for a file: its tests are
+named `check:NAME::title`. A failure that belongs to no one test is named `check:NAME`.
+"""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eeebot.base.text import clip, one_line
+from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of
+from eeebot.runners.runner import Runner
+from eeebot.sandbox.scratch import Scratch
+from eeebot.settings.checks import CheckSettings, runs_tests
+from eeebot.settings.instance import GateSettings
+
+if TYPE_CHECKING:
+    from eeebot.runners.formats.commands import Outcome
+    from eeebot.runners.inspection import Inspection, Work
+
+PREFIX = "check:"
+_MAX_DETAIL = 4000
+
+
+class Declared(Runner):
+    name = "checks"
+    tool = "a test command of gate.checks"
+    suffixes = ()
+    how_to_install = "A command of gate.checks must run in the sandbox, with no network."
+    probe = "true"
+
+    def applies_to(self, paths: Collection[str]) -> bool:
+        return False  # The settings say so, and not the files.
+
+    def toolchain(self, root: Path, chosen: Path | None) -> None:
+        return None
+
+    def is_test_module(self, path: str) -> bool:
+        return False
+
+    def run_tests(
+        self,
+        scratch: Scratch,
+        settings: GateSettings,
+        files: Collection[str] | None = None,
+        skip: Collection[str] = (),
+    ) -> Report:
+        report = Report()
+        for check in filter(runs_tests, settings["checks"]):
+            if files is None or PREFIX + check["name"] in map(file_of, files):
+                report.add(_run(scratch, check, settings["timeout_seconds"]))
+        return report
+
+    def inspect(self, work: "Work") -> "Inspection":
+        from eeebot.runners.declared_inspection import DeclaredInspection
+
+        return DeclaredInspection(self, work)
+
+
+def _run(scratch: Scratch, check: CheckSettings, seconds: float) -> Report:
+    from eeebot.runners.formats import commands
+
+    outcome, file = commands.run(scratch, check, seconds), PREFIX + check["name"]
+    result = outcome.result
+    if check["format"] == "exit":
+        status = "passed" if result.status == 0 else "failed"
+        detail = clip(outcome.said, _MAX_DETAIL) if result.status else ""
+        report = Report({f"{file}::exit status": TestResult(status, detail)}, found=1)
+        trouble = outcome.hindrance(has_findings=False)
+    else:
+        report = _parsed(scratch, check, outcome)
+        trouble = outcome.hindrance(bool(report.tests)) or report.could_not_run
+    if trouble:
+        why = f"the check `{check['name']}` {trouble.why}"
+        report = Report(could_not_run=trouble._replace(why=why))
+    elif result.status != 0 and not report.failures():  # Some tools leave a failure out.
+        detail = f"It {result.ending}, though no test failed.\n{clip(outcome.said, _MAX_DETAIL)}"
+        report.tests[file] = TestResult("failed", detail)
+    report.output, report.seconds = outcome.said, result.seconds
+    report.seconds_by_file = {file: result.seconds}
+    return report
+
+
+def _parsed(scratch: Scratch, check: CheckSettings, outcome: "Outcome") -> Report:
+    from eeebot.runners.formats import cases, junit, tap
+
+    file, root = PREFIX + check["name"], f"{scratch.seen_at}/"
+    files_of_the_tree: set[str] = set()
+
+    def name(titles: Sequence[str]) -> str:
+        titles = [one_line(title.replace(root, ""), 300) for title in titles] or ["unnamed"]
+        test = f"{file}::{' > '.join(titles)}"
+        if cases.is_file_in(scratch.tree, titles[-1]):
+            files_of_the_tree.add(test)
+        return test
+
+    if not outcome.reports:
+        return _broken(f"wrote no {check['report']}")
+    read = tap.read if check["format"] == "tap" else junit.read
+    report = cases.report_of(read, outcome.reports, name)
+    if report.problem or not report.tests:
+        return _broken(f"gave no result: {report.problem or 'the report has no tests'}")
+    # A file that does not load, or a broken fixture, is listed only while it fails.
+    outside = [
+        test
+        for test, result in report.failures().items()
+        if result.status == "crashed" or test in files_of_the_tree
+    ]
+    if outside:
+        parts = (f"{n.partition('::')[2]}\n{report.tests.pop(n).detail}" for n in outside)
+        report.tests[file] = TestResult("failed", clip("\n".join(parts), _MAX_DETAIL))
+    return report
+
+
+def _broken(why: str) -> Report:
+    return Report(could_not_run=CouldNotRun("broken", why))
