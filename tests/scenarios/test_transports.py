@@ -3,6 +3,7 @@
 import os
 import random
 import shlex
+import shutil
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from eeebot.base.errors import EeebotError
 from support import git_servers
 from support.git_servers import TOKEN, USER
-from support.project import eeebot
+from support.project import eeebot, run
 from support.remotes import (
     HOURS,
     STATE,
@@ -231,3 +232,36 @@ def test_a_server_that_is_down_is_no_error(ready, scheme):
     os.environ["GIT_SSH_COMMAND"] = "ssh -F /dev/null"
     ready.git("remote", "set-url", "origin", f"{scheme}://127.0.0.1:{git_servers.free_port()}/x")
     assert catch_up(ready).endswith("Connection refused)")
+
+
+def test_gits_proxy_comes_before_the_environments(ready, https):
+    os.environ |= {"https_proxy": f"127.0.0.1:{git_servers.free_port()}", "no_proxy": ""}
+    os.environ["NO_PROXY"] = ""
+    with git_servers.proxy() as (address, seen):
+        ready.git("config", "http.proxy", f"me:p%40ss@{address}")
+        assert catch_up(ready) is None
+        assert seen[0]["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
+        for own, bypassed in (("", ""), (address, "127.0.0.1")):
+            ready.git("config", "remote.origin.proxy", own)
+            os.environ |= {"no_proxy": bypassed, "GIT_TERMINAL_PROMPT": "0"}
+            seen.clear()
+            assert catch_up(ready) is None
+            theirs = run("git", "ls-remote", "origin", cwd=ready.root, status=128)
+            assert "Username" in theirs.stderr and seen == []  # Git too went straight there.
+
+
+def test_a_client_certificate_is_shown_and_a_path_may_start_at_home(ready, certificate, tmp_path):
+    shutil.copy(certificate, tmp_path / "ours.pem")
+    with git_servers.HttpsServer(tmp_path, certificate, wants_certificate=True) as server:
+        login = f"{USER}:{quote(TOKEN, safe='')}"
+        ready.git("remote", "set-url", "origin", f"https://{login}@{server.host}/origin.git")
+        ready.git("config", "http.sslCAInfo", "~/ours.pem")
+        ready.git("ls-remote", "origin", status=128)
+        ready.git("config", "http.sslCert", "~/typo.pem")
+        with pytest.raises(EeebotError, match=r"typo\.pem cannot be read.*http\.sslCert"):
+            catch_up(ready)
+
+        ready.git("config", "http.sslCert", "~/ours.pem")
+
+        assert catch_up(ready) is None
+        ready.git("ls-remote", "origin")

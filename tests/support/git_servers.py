@@ -3,13 +3,14 @@
 import base64
 import getpass
 import os
+import select
 import shutil
 import socket
 import ssl
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -39,10 +40,13 @@ def make_certificate(folder):
 class HttpsServer(ThreadingHTTPServer):
     """Serves the repositories in a folder to one login. `faults` spoil the next pushes."""
 
-    def __init__(self, folder, certificate):
+    def __init__(self, folder, certificate, wants_certificate=False):
         super().__init__(("127.0.0.1", 0), _Backend)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate)
+        if wants_certificate:
+            context.verify_mode = ssl.CERT_REQUIRED
+            context.load_verify_locations(certificate)
         self.socket = context.wrap_socket(self.socket, server_side=True)
         self.folder, self.faults, self.stopping = folder, [], threading.Event()
         self.spoil = None  # Given an answer that holds a pack, returns the one to send.
@@ -116,6 +120,31 @@ class _Backend(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def proxy():
+    """Tunnels to ports on loopback. Yields its address, and the list of its requests' headers."""
+    seen = []
+
+    class Tunnel(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            seen.append(self.headers)
+            with socket.create_connection(("127.0.0.1", int(self.path.split(":")[1]))) as far:
+                self.send_response(200)
+                self.end_headers()
+                other = {far: self.connection, self.connection: far}
+                with suppress(OSError):
+                    while data := (end := select.select(other, [], [])[0][0]).recv(65536):
+                        other[end].sendall(data)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tunnel) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}", seen
+        server.shutdown()
 
 
 def free_port():

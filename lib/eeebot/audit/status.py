@@ -10,7 +10,7 @@ from eeebot.checks import failing_tests
 from eeebot.demand import questions, queue
 from eeebot.fitness import scorecard
 from eeebot.gate.verdicts import proof_line
-from eeebot.git import branches
+from eeebot.git import branches, readiness
 from eeebot.landing import reviews, summary, sync
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
@@ -73,7 +73,6 @@ def status_of(instance: Instance) -> Status:
     last = instance.store.snapshot().read(cycles.path_of(history[-1])) if history else None
     open_cycle = flight.current(instance.private)
     parked = dict(_parked(instance))
-    is_stale = failing_tests.latest(instance) and not failing_tests.is_current(instance)
     card = scorecard.compute(instance, instance.store.snapshot(), now, history)
     return Status(
         root=str(instance.root),
@@ -102,8 +101,7 @@ def status_of(instance: Instance) -> Status:
         last_proof=proof_line(last["gate"]) or None
         if last and "merge" in last and "gate" in last
         else None,
-        tests=failing_tests.summary(instance)
-        + (" (not run on this commit yet)" if is_stale else ""),
+        tests=_tests(instance),
         tokens_today=calls.spent_today(instance.private),
         tokens_per_day=settings["budget"]["tokens_per_day"],
         scorecard=card,
@@ -111,6 +109,15 @@ def status_of(instance: Instance) -> Status:
         demand=[_entry(item, parked) for item in queue.everything(instance)],
         notes=list(_notes(instance, last)),
     )
+
+
+def _tests(instance: Instance) -> str:
+    found = failing_tests.summary(instance)
+    if not failing_tests.latest(instance) or failing_tests.is_current(instance):
+        return found
+    if failing_tests.last_tested(instance):
+        return f"unknown: it has not looked since {instance.main} moved. The next cycle does."
+    return f"{found} (not run on this commit yet)"
 
 
 def _parked(instance: Instance) -> Iterator[tuple[str, str]]:
@@ -159,6 +166,7 @@ def _notes(instance: Instance, last: Cycle | None) -> Iterator[str]:
         ready = f"is verified, and waits for `eeebot promote {each['cycle']}`"
         yield f"the candidate {each['cycle']} {ready if each['status'] == 'verified' else passes}"
     yield from _overrides(instance)
+    yield from map(str, readiness.stale_locks(instance.repository, instance.main))
     if last:
         yield from (f"in {last['id']}, {each}" for each in calls.fallbacks(last["model_calls"]))
         if last["sandbox"] == "none":

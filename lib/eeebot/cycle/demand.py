@@ -10,7 +10,7 @@ from eeebot.checks import bisection, project
 from eeebot.checks.running import Checks
 from eeebot.demand import findings, queue
 from eeebot.fitness import targets
-from eeebot.git import branches
+from eeebot.git import branches, readiness
 from eeebot.landing import decisions, landings, reverts, reviews, sync
 from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
@@ -104,6 +104,7 @@ def _begin(instance: Instance, seen: idle.Inputs) -> str:
 def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -> None:
     # Whatever would stop a later stage stops the cycle here, before anything is spent.
     Sandbox(instance.repository).require()
+    readiness.require(instance.repository)
     approvals.require_unmoved(path for each in presented for path in each.get("harness_files", []))
     if any("harness_files" in demand for demand in presented):
         harness.open_repository().close()

@@ -4,6 +4,7 @@ from eeebot.base.progress import Progress
 from eeebot.cycle import objections
 from eeebot.cycle.step import Step, ending, stage
 from eeebot.gate.verdicts import headline, proof_line, request_for
+from eeebot.git import keeping
 from eeebot.githooks import hooks
 from eeebot.selfpatch import harness
 from eeebot.state.flight import Flight
@@ -34,6 +35,8 @@ def _gate(code: Instance, cycle: Cycle) -> Step:
 
             verdict = objections.held(judge(code, request), objection)
         else:
+            if tip != cycle["executor"]["base"]:  # Otherwise the cycle's branch holds this tree.
+                keeping.keep(repository, cycle["id"], tree)
             verdict = objections.held(hooks.run(code, request), objection)
             hooks.note(repository, cycle | {"gate": verdict})
     if verdict["result"] == "green":

@@ -8,7 +8,7 @@ from eeebot.base.text import count
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
 from eeebot.fitness import artifacts, effects, scorecard, stocktake
-from eeebot.git import messages
+from eeebot.git import keeping, messages
 from eeebot.landing import summary
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
@@ -38,6 +38,7 @@ def run(instance: Instance) -> str:
     _tell_the_host(instance, cycle)
     stocktake.observe(instance, closing=[cycle])
     instance.store.update(partial(_record, instance, flight, cycle, found))
+    keeping.keep(instance.repository, cycle["id"], None)
     flight.discard()
     return f"{_headline(instance)}\n{_subject(cycle)}"
 

@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlparse, urlsplit
 
-from dulwich.config import StackedConfig
-from dulwich.credentials import urlmatch_credential_sections
+from dulwich.credentials import match_partial_url
+
+from eeebot.git.config import Config, applies_to
+
+_GITS_OWN_PROGRAMS = "/usr/lib/git-core:/usr/libexec/git-core"
 
 
 class Login(NamedTuple):
@@ -19,18 +22,20 @@ class Login(NamedTuple):
     password: str
 
 
-def login_for(url: str, config: StackedConfig) -> Login | None:
+def login_for(url: str, config: Config) -> Login | None:
     return next(_logins(url, config), None)
 
 
-def _logins(url: str, config: StackedConfig) -> Iterator[Login]:
-    address = urlsplit(url)
-    user = unquote(address.username or "") or "".join(_values(config, url, b"username")[-1:])
+def _logins(url: str, config: Config) -> Iterator[Login]:
+    address, settings = urlsplit(url), _settings_for(url, config)
+    if not settings.flag("credential.useHttpPath"):
+        address = address._replace(path="")
+    user = unquote(address.username or "") or settings.get("credential.username") or ""
     if token := os.environ.get("EEEBOT_GIT_TOKEN", "").strip():
         yield Login(os.environ.get("EEEBOT_GIT_USERNAME", "").strip() or user or "eeebot", token)
     if address.password:
         yield Login(user, unquote(address.password))
-    for helper in _values(config, url, b"helper"):
+    for helper in _helpers(settings):
         is_store = helper.split()[0] == "store"
         yield from (_stored if is_store else _from_helper)(helper, address, user)
     with suppress(OSError, ValueError, netrc.NetrcParseError):
@@ -41,15 +46,24 @@ def _logins(url: str, config: StackedConfig) -> Iterator[Login]:
         yield Login(user, "")
 
 
-def _values(config: StackedConfig, url: str, key: bytes) -> list[str]:
-    """A `credential.*` setting, from the system's to the repository's. An empty one resets it."""
-    values: list[str] = []
-    for file in reversed(config.backends):
-        for section in urlmatch_credential_sections(file, url):
-            with suppress(KeyError):
-                for value in file.get_multivar(section, key):
-                    values = [*values, os.fsdecode(value)] if value.strip() else []
-    return values
+def _settings_for(url: str, config: Config) -> Config:
+    """Every section that fits counts, in the order of the files, however close the fit."""
+
+    def fits(pattern: str | None) -> bool:
+        if pattern and "://" not in pattern:
+            return match_partial_url(urlparse(url), pattern)
+        return applies_to(pattern, url)
+
+    sections = (each for each in config.settings if each.section == "credential")
+    return Config([each._replace(subsection=None) for each in sections if fits(each.subsection)])
+
+
+def _helpers(settings: Config) -> list[str]:
+    """An empty one drops those before it."""
+    helpers: list[str] = []
+    for helper in settings.all("credential.helper"):
+        helpers = [*helpers, helper] if helper.strip() else []
+    return helpers
 
 
 def _stored(helper: str, address: SplitResult, user: str) -> Iterator[Login]:
@@ -60,7 +74,8 @@ def _stored(helper: str, address: SplitResult, user: str) -> Iterator[Login]:
         with suppress(OSError, ValueError):
             for entry in map(urlsplit, Path(file).expanduser().read_text("utf-8").split()):
                 login = Login(unquote(entry.username or ""), unquote(entry.password or ""))
-                if _site(entry) == _site(address) and user in ("", login.username):
+                is_there = _site(entry) == _site(address) and _path(address) in ("", _path(entry))
+                if is_there and user in ("", login.username):
                     yield login
 
 
@@ -70,9 +85,11 @@ def _from_helper(helper: str, address: SplitResult, user: str) -> Iterator[Login
         command = f"git-credential-{helper}"
     scheme, host = _site(address)
     question = f"protocol={scheme}\nhost={host}\n" + (f"username={user}\n" if user else "")
+    question += f"path={_path(address)}\n" if _path(address) else ""
     done = subprocess.run(
         ["/bin/sh", "-c", f"{command} get"],
         input=f"{question}\n",
+        env=os.environ | {"PATH": f"{os.environ.get('PATH', os.defpath)}:{_GITS_OWN_PROGRAMS}"},
         capture_output=True,
         text=True,
         errors="replace",
@@ -86,3 +103,7 @@ def _from_helper(helper: str, address: SplitResult, user: str) -> Iterator[Login
 def _site(address: SplitResult) -> tuple[str, str]:
     # The store writes the colon before a port as %3a.
     return address.scheme, unquote(address.netloc.rpartition("@")[2]).lower()
+
+
+def _path(address: SplitResult) -> str:
+    return unquote(address.path).strip("/").replace("\n", "")

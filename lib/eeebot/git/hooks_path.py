@@ -6,36 +6,22 @@ missing, so a repository that has moved falls back to its own hooks and not to n
 
 import os
 import re
-from io import BytesIO
 from pathlib import Path
 
-from dulwich.config import ConfigFile, StackedConfig
-
 from eeebot.base.files import write_atomic
+from eeebot.git import config
 from eeebot.git.lockfile import replace_if
 
 _MARK = b"# Added by eeebot, and removed by `eeebot uninstall`.\n"
 _OURS = re.compile(rb"\[include\]\n" + re.escape(_MARK) + rb'\tpath = ".*/hooks-path"\n')
-# Every `includeIf` is taken to apply. A needless override is harmless, and a missing one is not.
-_ANY = dict.fromkeys(("gitdir:", "gitdir/i:", "onbranch:"), lambda _: True)
 
 
 def theirs(root: Path, git_dir: Path) -> Path:
     """The folder in which Git would look for hooks without the override."""
     content = _OURS.sub(b"", (git_dir / "config").read_bytes())
-    configs = [
-        ConfigFile.from_file(BytesIO(content), config_dir=str(git_dir), condition_matchers=_ANY),
-        *(
-            ConfigFile.from_path(config.path, condition_matchers=_ANY)
-            for config in StackedConfig.default_backends()
-            if config.path
-        ),
-    ]
-    try:
-        value = StackedConfig(configs).get(b"core", b"hooksPath")
-    except KeyError:
-        return git_dir / "hooks"
-    return root / os.path.expanduser(os.fsdecode(value))
+    # A person may switch to any branch. A needless override is harmless, and a missing one is not.
+    value = config.load(git_dir, content, on_any_branch=True).get("core.hooksPath")
+    return git_dir / "hooks" if value is None else root / os.path.expanduser(value)
 
 
 def is_overridden(git_dir: Path, folder: Path) -> bool:

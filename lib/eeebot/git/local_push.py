@@ -14,6 +14,7 @@ from dulwich.refs import Ref
 from dulwich.repo import Repo
 
 from eeebot.base import locks
+from eeebot.git.config import require_trusted
 from eeebot.git.location import first_line
 from eeebot.git.lockfile import replace_if
 from eeebot.git.repository import store_object
@@ -26,6 +27,7 @@ def receive(path: str, ref: str, old: str, new: str, objects: Iterable[ShaFile])
     """Move `ref` there from `old` to `new`, or say why not."""
     with Repo(path) as target:
         git_dir, name = Path(target.commondir()), Ref(os.fsencode(ref))
+        require_trusted(Path(path).resolve(), git_dir)
 
         def is_at_old() -> bool:
             return (target.refs.follow(name)[1] or NOTHING.encode()).decode() == old

@@ -1,13 +1,13 @@
 """A remote's branches: fetching them, and moving them forwards by compare-and-swap."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from dulwich.client import GitClient, LocalGitClient
-from dulwich.config import apply_instead_of
 from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ObjectID
 from dulwich.pack import UnpackedObject, full_unpacked_object
@@ -16,13 +16,20 @@ from dulwich.refs import Ref, check_ref_format
 from eeebot.base import clock, locks
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, write_json
-from eeebot.base.text import one_line
+from eeebot.base.text import REFUSAL_LIMIT, one_line
 from eeebot.git import local_push, packs, transport
 from eeebot.git.local_push import MOVED, NOTHING
 from eeebot.git.repository import Repository
 from eeebot.git.transport import UnreachableError
 
 _HEADS = "refs/heads/"
+# What a refusal asks for, by its words.
+_DEMANDS = {
+    r"signed.off|sign.?off|\bDCO\b": "Run `git config eeebot.signOff true` in the instance.",
+    r"signature|(un|not |be |gpg.)signed|signed commit": (
+        "Set Git's commit.gpgSign and user.signingKey in the instance."
+    ),
+}
 
 
 class Remote:
@@ -48,6 +55,13 @@ class Remote:
         with self._watched():
             self._fetch()
         return not self.down
+
+    def default_branch(self) -> str | None:
+        """The one that its HEAD names."""
+        with self._watched(), self._connect(push=False) as (client, path):
+            head = client.get_refs(os.fsencode(path)).symrefs.get(Ref(b"HEAD"))
+            return os.fsdecode(head).removeprefix(_HEADS) if head else None
+        return None
 
     def push(self, branch: str, new: str | None) -> bool:
         """Move a branch from where it was last seen, or remove it.
@@ -123,18 +137,26 @@ class Remote:
             self._fetch()  # Every server has its own words for "another push got there first".
             if self.heads.get(branch) != old:
                 return False
-            is_main = branch == self._main
             raise EeebotError(
-                f"{self.name} refused the push to {branch}: {one_line(refusal)}",
-                "If the branch is protected, set `integrate: {mode: review}` in eeebot.yaml. "
-                "If it is this change that is refused, `eeebot reject` drops it."
-                if is_main
-                else "Let this host's login push to the branches under eeebot/.",
+                f"{self.name} refused the push to {branch}: {one_line(refusal, REFUSAL_LIMIT)}",
+                self._remedy(branch, refusal),
             )
         self.heads.pop(branch, None)
         self.heads |= {branch: new} if new else {}
         self._track(branch)
         return True
+
+    def _remedy(self, branch: str, refusal: str) -> str:
+        met = [how for words, how in _DEMANDS.items() if re.search(words, refusal, re.IGNORECASE)]
+        if met:
+            again = "Commits that are made already stay as they are: `eeebot reject` drops a cycle."
+            return " ".join([*met, again])
+        if branch != self._main:
+            return "Let this host's login push to the branches under eeebot/."
+        return (
+            "If the branch is protected, set `integrate: {mode: review}` in eeebot.yaml. "
+            "If it is this change that is refused, `eeebot reject` drops it."
+        )
 
     def _send(self, ref: str, old: str, new: str, names: list[str]) -> str | None:
         objects = packs.load(self._repository, names)
@@ -162,22 +184,19 @@ class Remote:
         return statuses[key] and f"{statuses[key]}: {said.decode(errors='replace')}".strip(": \n")
 
     def _connect(self, push: bool) -> AbstractContextManager[tuple[GitClient, str]]:
-        config = self._repository.raw.get_config_stack()
-        section = (b"remote", self.name.encode())
-        keys = [b"pushurl", b"url"] if push else [b"url"]
-        urls = [url for key in keys for url in config.get_multivar(section, key)]
-        if not urls:
+        config, root = self._repository.configuration(), self._repository.root
+        url = config.url_of(self.name, push)
+        if not url:
             raise EeebotError(
                 f"integrate.remote is {self.name}, and this repository has no such remote",
                 f"Add it with `git remote add {self.name} URL`.",
             )
-        url = apply_instead_of(config, os.fsdecode(urls[0]), push=push)
         if ":" not in url.partition("/")[0]:
-            url = str(self._repository.root / os.path.expanduser(url))
+            url = str(root / os.path.expanduser(url))
             url = url if os.path.exists(url) or url.endswith(".git") else f"{url}.git"
             if not os.path.exists(url):  # Such as a disk that is not mounted.
                 raise UnreachableError(f"there is no {os.path.normpath(url)}")
-        return transport.connect(self.name, url, config, self._seconds)
+        return transport.connect(self.name, url, config, root, self._seconds)
 
     def _branches(self, refs: Mapping[Ref, ObjectID | None]) -> dict[str, str]:
         # A name becomes a path under .git, so it must be one that Git allows.
@@ -200,3 +219,22 @@ class Remote:
 
 def _ids(names: set[str]) -> list[ObjectID]:
     return [ObjectID(name.encode()) for name in sorted(names)]
+
+
+def add(repository: Repository, name: str, url: str) -> None:
+    """For a repository that nobody else knows of yet, as is `follow`."""
+    tracked = f"+{_HEADS}*:refs/remotes/{name}/*"
+    _configure(repository, "remote", name, url=url, fetch=tracked)
+
+
+def follow(repository: Repository, branch: str, name: str) -> None:
+    """Put HEAD on `branch`, with the remote's as its upstream."""
+    _configure(repository, "branch", branch, remote=name, merge=_HEADS + branch)
+    repository.raw.refs.set_symbolic_ref(Ref(b"HEAD"), Ref(os.fsencode(_HEADS + branch)))
+
+
+def _configure(repository: Repository, kind: str, name: str, **values: str) -> None:
+    file = repository.raw.get_config()
+    for key, value in values.items():
+        file.set((kind.encode(), os.fsencode(name)), key.encode(), os.fsencode(value))
+    file.write_to_path()

@@ -18,7 +18,9 @@ from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import write_atomic
 from eeebot.base.redaction import redact
-from eeebot.git import formats, location
+from eeebot.base.text import one_line
+from eeebot.git import formats, location, reflog, signing
+from eeebot.git.config import Config, load, require_trusted
 from eeebot.git.lockfile import replace_if
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
@@ -67,10 +69,12 @@ def store_object(git_dir: Path, item: ShaFile) -> None:
 class Repository:
     """Wherever a tree is asked for, a commit's id does as well, and None is the empty tree."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, only_reads: bool = False) -> None:
         self.root = location.working_tree(folder)
         self.git_dir = location.git_dir(self.root)
         self.private = location.private_folder(self.root)
+        if not only_reads:
+            require_trusted(self.root, self.git_dir)
         formats.require_supported(self.root, self.git_dir)
         try:
             self.raw = Repo(self.root)
@@ -93,16 +97,15 @@ class Repository:
     def close(self) -> None:
         self.raw.close()
 
+    def configuration(self) -> Config:
+        return load(self.git_dir)
+
     def config(self, section: str, key: str) -> str | None:
-        try:
-            return os.fsdecode(self.raw.get_config_stack().get(section.encode(), key.encode()))
-        except KeyError:
-            return None
+        return self.configuration().get(f"{section}.{key}")
 
     def person(self) -> str:
         """Who an operator's commit is by."""
-        name, email = self.config("user", "name"), self.config("user", "email")
-        return f"{name} <{email}>" if name and email else "operator <operator@localhost>"
+        return self.configuration().identity("author") or "operator <operator@localhost>"
 
     def ref(self, name: str) -> str | None:
         try:
@@ -124,12 +127,33 @@ class Repository:
     def swap_ref(self, name: str, old: str | None, new: str | None) -> bool:
         """Move or remove a ref, unless someone else has. The caller holds the state lock."""
         if new is None:
+            is_removed = False
             with suppress(FileLocked):
                 expected = ObjectID((old or "").encode())
-                return self.raw.refs.remove_if_equals(Ref(os.fsencode(name)), expected)
-            return False
-        path = self.git_dir / name
-        return replace_if(path, f"{new}\n".encode(), lambda: self.ref(name) == old, self.private)
+                is_removed = self.raw.refs.remove_if_equals(Ref(os.fsencode(name)), expected)
+            if is_removed:
+                reflog.remove(self.git_dir, name)
+            return is_removed
+
+        def note_if_unmoved() -> bool:  # Under the ref's lock, as Git does it.
+            is_unmoved = self.ref(name) == old
+            if is_unmoved and old != new:
+                reflog.append(self.git_dir, self.configuration(), name, self._log_line(old, new))
+            return is_unmoved
+
+        if old is None:
+            self.require_room_for(name)
+        return replace_if(self.git_dir / name, f"{new}\n".encode(), note_if_unmoved, self.private)
+
+    def require_room_for(self, ref: str) -> None:
+        """Git cannot have both `a` and `a/b`."""
+        for above in map(str, Path(ref).parents[:-2]):
+            if self.ref(above):
+                branch = above.removeprefix("refs/heads/")
+                raise EeebotError(
+                    f"the branch `{branch}` is in the way of eeebot's own, under {branch}/",
+                    f"Rename it: `git branch -m {branch} {branch}-old`. The next run carries on.",
+                )
 
     def has(self, name: str) -> bool:
         """Whether an object is here. A shallow clone lacks old ones."""
@@ -206,14 +230,35 @@ class Repository:
     def add_commit(
         self, tree: str, parents: Sequence[str], message: str, author: str = LOOP_IDENTITY
     ) -> str:
+        return self._add(self.draft_commit(tree, parents, message, author))
+
+    def draft_commit(
+        self, tree: str, parents: Sequence[str], message: str, author: str = LOOP_IDENTITY
+    ) -> Commit:
+        """Whoever signs or signs off is the committer, since forges check the two together."""
+        settings, committer, message = self.configuration(), author, redact(message)
+        if signing.is_wanted(settings) or signing.signs_off(settings):
+            committer = settings.identity("committer") or author
+        if signing.signs_off(settings):
+            message = signing.signed_off(message, settings.identity("committer"))
         commit = Commit()
         commit.tree = ObjectID(tree.encode())
         commit.parents = [ObjectID(parent.encode()) for parent in parents]
-        commit.author = commit.committer = os.fsencode(author)
+        commit.author, commit.committer = os.fsencode(author), os.fsencode(committer)
         commit.author_time = commit.commit_time = int(clock.now().timestamp())
         commit.author_timezone = commit.commit_timezone = 0
-        commit.message = redact(message).encode()
-        return self._add(commit)
+        commit.message = message.encode(errors="replace")
+        if signing.is_wanted(settings):
+            require_trusted(self.root, self.git_dir)
+            payload = commit.as_raw_string()
+            commit.gpgsig = signing.signature(settings, payload, committer, self.root)
+        return commit
+
+    def _log_line(self, old: str | None, new: str) -> bytes:
+        message = getattr(self._object(new), "message", b"").decode(errors="replace")
+        subject = one_line(message.partition("\n")[0])
+        when = f"{int(clock.now().timestamp())} +0000"
+        return f"{old or '0' * 40} {new} {LOOP_IDENTITY} {when}\teeebot: {subject}\n".encode()
 
     def _edited(self, tree: str | None, edits: Mapping[str, Entry | None]) -> Tree:
         entries: dict[str, Entry | None] = dict(self.children(tree))

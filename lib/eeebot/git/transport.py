@@ -9,22 +9,26 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import unquote, urlsplit
 
 from dulwich import client as clients
-from dulwich.config import StackedConfig
 from dulwich.errors import NotGitRepository
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.text import one_line
+from eeebot.base.text import REFUSAL_LIMIT, one_line
+from eeebot.git.config import Config
 from eeebot.git.credentials import login_for
+from eeebot.git.http import pool_for
 
 _LOGIN = "Set EEEBOT_GIT_TOKEN, or a credential helper, to a login that may push."
 # Failures that waiting does not cure, each with its remedy.
 _LASTING = {
     r"HTTPUnauthorized|http resp 403": _LOGIN,
     r"CERTIFICATE_VERIFY_FAILED": "Name the server's authority in Git's http.sslCAInfo.",
+    r"CERTIFICATE_REQUIRED": "Name this host's certificate in Git's http.sslCert and http.sslKey.",
+    r"Tunnel connection failed: 40[37]": "Check the proxy and its login in Git's http.proxy.",
     r"Host key verification failed": "Connect once with `ssh` as this user, to check its key.",
     r"Permission denied|Permission to .* denied|read.only": (
         "Give this user a key that may push and that needs no passphrase."
@@ -46,7 +50,7 @@ class _OutOfTime(BaseException):
 class _Ssh(clients.SSHVendor):
     """Runs the person's own `ssh`, which never asks a question and never outlives the call."""
 
-    def __init__(self, stack: ExitStack, config: StackedConfig) -> None:
+    def __init__(self, stack: ExitStack, config: Config) -> None:
         self._stack = stack
         self._program = _ssh_program(config)
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -79,7 +83,7 @@ class _Ssh(clients.SSHVendor):
 
 @contextmanager
 def connect(
-    name: str, url: str, config: StackedConfig, seconds: int
+    name: str, url: str, config: Config, root: Path, seconds: int
 ) -> Iterator[tuple[clients.GitClient, str]]:
     """A client for the remote `name`, and the repository's path there."""
     secrets: list[str] = []
@@ -94,7 +98,7 @@ def connect(
         try:
             try:
                 signal.alarm(seconds)
-                client, path = _client(url, config, secrets)
+                client, path = _client(name, url, config, root, secrets)
                 if isinstance(client, clients.SSHGitClient):
                     client.ssh_vendor = ssh
                 yield client, path
@@ -112,7 +116,9 @@ def connect(
             raise _explained(name, error, said, secrets) from None
 
 
-def _client(url: str, config: StackedConfig, secrets: list[str]) -> tuple[clients.GitClient, str]:
+def _client(
+    name: str, url: str, config: Config, root: Path, secrets: list[str]
+) -> tuple[clients.GitClient, str]:
     if not url.startswith(("http://", "https://")):
         client, path = clients.get_transport_and_path(url)
         return client, unquote(path) if "://" in url else path
@@ -120,19 +126,14 @@ def _client(url: str, config: StackedConfig, secrets: list[str]) -> tuple[client
     bare = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
     username, password = login_for(url, config) or (None, None)
     secrets += filter(None, [password or username])
-    pool = clients.default_urllib3_manager(config, base_url=bare)
-    if authority := os.environ.get("GIT_SSL_CAINFO"):
-        pool.connection_pool_kw["ca_certs"] = authority
+    pool = pool_for(name, url, config, root)
     http = clients.HttpGitClient(bare, pool_manager=pool, username=username, password=password)
     return http, address.path
 
 
-def _ssh_program(config: StackedConfig) -> str:
-    if command := os.environ.get("GIT_SSH_COMMAND"):
-        return command
-    with suppress(KeyError):
-        return os.fsdecode(config.get(b"core", b"sshCommand"))
-    return shlex.quote(os.environ.get("GIT_SSH") or "ssh")
+def _ssh_program(config: Config) -> str:
+    command = os.environ.get("GIT_SSH_COMMAND") or config.get("core.sshCommand")
+    return command or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
 
 
 def _explained(name: str, error: Exception, said: str, secrets: list[str]) -> Exception:
@@ -146,7 +147,8 @@ def _explained(name: str, error: Exception, said: str, secrets: list[str]) -> Ex
         said = "it refused the login" if secrets else "it asks for a login"
     for secret in secrets:
         said = said.replace(secret, "[secret]")
+    said = one_line(said, REFUSAL_LIMIT)
     for pattern, remedy in _LASTING.items():
         if re.search(pattern, f"{type(error).__name__} {said}"):
-            return EeebotError(f"the remote {name} cannot be used: {one_line(said)}", remedy)
-    return UnreachableError(one_line(said) or "the connection was cut")
+            return EeebotError(f"the remote {name} cannot be used: {said}", remedy)
+    return UnreachableError(said or "the connection was cut")

@@ -42,7 +42,7 @@ class Releases:
 
     def unpack(self, source: Path) -> Path | None:
         """A new folder with the commit that `source` has checked out, or None if that is live."""
-        with closing(Repository(source)) as repository:
+        with closing(Repository(source, only_reads=True)) as repository:
             commit = repository.ref("HEAD")
             if not commit or not repository.entry(commit, "lib/eeebot/__init__.py"):
                 raise EeebotError(f"{source} is not a checkout of eeebot", "Name one that is.")

@@ -55,7 +55,8 @@ def _at(price: Price, call: ModelCall) -> float:
     cached = min(call.get("cached_tokens", 0), prompt)
     fresh = prompt - cached + call.get("estimated_tokens", 0)
     paid = fresh * price["input"] + cached * price.get("cached", price["input"])
-    return (paid + (call["completion_tokens"] or 0) * price["output"]) / _PER
+    written = (call["completion_tokens"] or 0) + call.get("thinking_tokens", 0)
+    return (paid + written * price["output"]) / _PER
 
 
 def _ledger(private: Path) -> Path:

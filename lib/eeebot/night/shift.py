@@ -12,7 +12,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
 from eeebot.base.text import count, one_line
-from eeebot.git import messages
+from eeebot.git import messages, readiness
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.llm.failures import BudgetSpentError, ContextFullError, OutageError
@@ -55,6 +55,7 @@ class Shift:
         if until := Backoff(instance.private, settings).until():
             later = clock.readable(until)
             raise PostponedError(f"the gateway was down, and the next try is after {later}")
+        readiness.require_signable(instance.repository)
         return Model(role, settings, instance.private, self._log)
 
     def consult(

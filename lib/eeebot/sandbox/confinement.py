@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
+from eeebot.sandbox import distributions
 
 if TYPE_CHECKING:
     from eeebot.sandbox.scratch import Scratch
@@ -60,7 +61,7 @@ def require_working_bubblewrap() -> None:
         complaint = one_line(trial.stderr.decode(errors="replace"))
         raise EeebotError(
             f"bubblewrap cannot make a sandbox here ({complaint})",
-            f"Allow unprivileged user namespaces, {_WAY_OUT}",
+            f"{distributions.how_to_allow_namespaces(complaint)}, {_WAY_OUT}",
         )
 
 

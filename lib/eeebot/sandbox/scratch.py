@@ -11,9 +11,10 @@ from eeebot.base import locks
 from eeebot.base.disk import require_room
 from eeebot.base.files import remove_tree
 from eeebot.base.text import digest
+from eeebot.git import signing
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
-from eeebot.sandbox import area, confinement
+from eeebot.sandbox import area, confinement, distributions
 from eeebot.sandbox.process import MAX_OUTPUT_BYTES, Result, run_capped
 from eeebot.sandbox.usage import memory_cap
 from eeebot.settings import host
@@ -44,7 +45,8 @@ class BareSandbox:
 
     def private_folders(self) -> list[Path]:
         named = filter(None, map(host.variable, ("EEEBOT_HELDOUT", "HOME")))
-        return [self.repository.git_dir, *map(Path, named)]
+        keys = signing.key_folders(self.repository.configuration(), self.repository.root)
+        return [self.repository.git_dir, *map(Path, named), *keys]
 
     def require(self) -> None:
         """Fail now, before anything is spent, if no code could be run."""
@@ -114,7 +116,7 @@ class Scratch:
         toolchains = self.sandbox.toolchains.values()
         programs = [temp / ".bin", *(toolchain.program.parent for toolchain in toolchains)]
         environment = {
-            "PATH": ":".join([*map(str, programs), "/usr/local/bin:/usr/bin:/bin"]),
+            "PATH": ":".join([*map(str, programs), *distributions.system_path()]),
             "HOME": str(temp),
             "TMPDIR": str(temp),
             "LANG": "C.UTF-8",

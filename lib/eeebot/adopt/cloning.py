@@ -1,0 +1,74 @@
+"""The first clone of an instance, with the logins that the loop itself uses and without `git`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from eeebot.base import locks
+from eeebot.base.errors import EeebotError
+from eeebot.base.files import make_folder, remove_tree, rename
+from eeebot.git import branches
+from eeebot.git import remote as remotes
+from eeebot.git.remote import Remote
+from eeebot.git.repository import Repository
+from eeebot.state.instance import INSTANCE_FILE, Instance
+from eeebot.state.store import BRANCH
+
+ORIGIN = "origin"
+_SECONDS = 3600
+
+
+def clone(url: str, folder: Path) -> bool:
+    """False if it is there already. The folder appears whole or not at all."""
+    if not url.isprintable() or not url.strip():
+        raise EeebotError("that is not the address of a repository", "Give a URL or a path.")
+    url = url if ":" in url.partition("/")[0] else os.path.abspath(url)
+    folder = folder.resolve()
+    draft = folder.with_name(f".{folder.name}.cloning")
+    make_folder(folder.parent)
+    with FileLock(f"{draft}.lock"):  # Jobs that share a volume may start together.
+        if folder.exists() and (not folder.is_dir() or os.listdir(folder)):
+            _require_clone_of(url, folder)
+            return False
+        remove_tree(draft)
+        try:
+            with closing(Instance(Repository.create(draft, "main"))) as instance:
+                _fill(instance, url)
+            rename(draft, folder)
+        finally:
+            remove_tree(draft)
+    return True
+
+
+def _require_clone_of(url: str, folder: Path) -> None:
+    if (folder / ".git").exists():
+        with closing(Repository(folder)) as repository:
+            if repository.config(f"remote.{ORIGIN}", "url") == url:
+                return
+    raise EeebotError(
+        f"{folder} is there, and is not a clone of that address",
+        f"Name another folder or, if the repository has moved, run `git remote set-url {ORIGIN}`.",
+    )
+
+
+def _fill(instance: Instance, url: str) -> None:
+    repository = instance.repository
+    remotes.add(repository, ORIGIN, url)
+    first = _fetched(repository, BRANCH)
+    state = first.heads.get(BRANCH)
+    record = instance.store.snapshot(state).read(INSTANCE_FILE) if state else None
+    main = record["main"] if record else first.default_branch()
+    if not main or not (tip := _fetched(repository, main).heads.get(main)):
+        raise EeebotError("the repository has no main branch", "Push one to it first.")
+    remotes.follow(repository, main, ORIGIN)
+    with locks.hold(repository.private, "state"):
+        branches.advance(repository, main, None, tip)
+
+
+def _fetched(repository: Repository, main: str) -> Remote:
+    remote = Remote(repository, ORIGIN, main, _SECONDS)
+    if not remote.fetch():
+        raise EeebotError(remote.down or "", "Check the address, or try again later.")
+    return remote
