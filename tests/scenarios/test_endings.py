@@ -51,13 +51,21 @@ def standing(project):
 def test_a_plain_defect_takes_one_call_and_none_for_reflection(broken, model):
     broken.commit({"AGENTS.md": "Amounts are whole cents.\n" + "More.\n" * 9000})
     broken.commit({"scripts/AGENTS.md": "Scripts print nothing.\n", "docs/AGENTS.md": "Be brief."})
-    model.will(together(MEND, finish("Add the prices up. The test wants their sum.")))
+    fix = together(MEND, finish("Add the prices up. The test wants their sum."))
+    usage = {
+        "prompt_tokens": 900,
+        "completion_tokens": 50,
+        "prompt_tokens_details": {"cached_tokens": 700},
+    }
+    model.will(lambda request: completion(fix, request, usage=usage))
 
     record = broken.cycle()
 
     assert (record["outcome"], record["reason"]) == ("integrated", "Add the prices up")
     assert broken.git("log", "-1", "--format=%s").endswith(": Add the prices up")
+    assert "1 call, 950 tokens (700 cached)" in broken.git("log", "-1", "eeebot/state")
     told = first_request(model)
+    assert "Where the fault probably is" in told
     assert "whole cents" in told and "print nothing" in told and "Be brief" not in told
     assert len(told) < 10_000
     with open_instance(broken.root) as instance:

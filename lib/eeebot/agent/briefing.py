@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from eeebot.agent import instructions
+from eeebot.agent import instructions, suspects
 from eeebot.agent.related import MAX_FILES, Related
 from eeebot.agent.text_file import TextFile
 from eeebot.base.text import clip, fenced
@@ -63,12 +63,11 @@ def for_executor(
     if "by_rule" not in proposal:
         plan = f"{proposal['title']}\n{proposal['plan']}"
         task.append(f"## Suggested plan, made without seeing the code\n{plan}")
-    paths = _likely_files(instance, code, base, demand, proposal)
-    task += dict.fromkeys(s for p in paths for s in instructions.above(code.repository, base, p))
-    subject = f"{subject_of(demand)}\n{proposal['plan']}"
-    # Of a file that earlier work has changed, the model must see what it is going to edit.
-    files = [_file_section(path, _text_of(code, tree or base, path), subject) for path in paths]
-    return ["\n\n".join(task), *filter(None, files)]
+    tree = tree or code.repository.commit_info(base).tree
+    shown = list(_code_sections(instance, code, base, tree, demand, proposal))
+    paths = (path for each, _ in shown for path in each)
+    above = (part for path in paths for part in instructions.above(code.repository, base, path))
+    return ["\n\n".join([*task, *dict.fromkeys(above)]), *(section for _, section in shown)]
 
 
 def task_of(instance: Instance, demand: Demand) -> str:
@@ -76,16 +75,25 @@ def task_of(instance: Instance, demand: Demand) -> str:
     return "\n".join(["## Task", *_task(instance, demand, limit)])
 
 
-def _likely_files(
-    instance: Instance, code: Instance, base: str, demand: Demand, proposal: Proposal
-) -> list[str]:
-    """Those that the plan names come on top of the usual number."""
+def _code_sections(
+    instance: Instance, code: Instance, base: str, tree: str, demand: Demand, proposal: Proposal
+) -> Iterator[tuple[list[str], str]]:
+    """The suspect lines, the files that the plan names, and related ones. Each with its paths."""
     files = code.repository.files(base)
     in_plan = re.findall(r"[\w./-]+\.\w+", proposal["plan"])
     named = [*demand.get("harness_files", []), *proposal["paths"], *in_plan]
     planned = [path for path in dict.fromkeys(named) if path in files][:MAX_PLANNED_FILES]
     related = Related(code, base).to(_subject(instance, demand), named)
-    return list(dict.fromkeys([*planned, *related]))
+    is_afresh = not code.repository.changes(base, tree)
+    ranked = suspects.section(code, base, demand) if is_afresh else None
+    if ranked:
+        yield re.findall(r"^(.+), lines \d+-", ranked, re.M), ranked
+    subject = f"{subject_of(demand)}\n{proposal['plan']}"
+    for path in dict.fromkeys([*planned, *related]):
+        text, room = _text_of(code, tree, path), FILE_CHARACTERS * (2 if path in planned else 1)
+        is_a_guess = len(text) > room and path not in planned and not belongs_to_tests(path)
+        if text and not (ranked and is_a_guess):
+            yield [path], _file_section(path, text, subject, room)
 
 
 def _purpose(settings: Settings) -> Iterator[str]:
@@ -164,13 +172,11 @@ def _text_of(instance: Instance, commit: str, path: str) -> str:
     return "" if b"\0" in content else TextFile(path, content).text
 
 
-def _file_section(path: str, text: str, subject: str) -> str | None:
-    if not text:
-        return None
-    if len(text) <= FILE_CHARACTERS:
+def _file_section(path: str, text: str, subject: str, room: int) -> str:
+    if len(text) <= room:
         return f"## {path} (whole file)\n{fenced(text)}"
     lines = text.split("\n")
-    sections, room = [], FILE_CHARACTERS
+    sections = []
     shown: set[int] = set()
     for span in _spans_that_matter(path, lines, subject):
         part = "\n".join(lines[span.start : span.stop]).rstrip()

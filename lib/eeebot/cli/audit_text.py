@@ -187,6 +187,8 @@ def _cost(entry: Entry) -> str:
     models = ", ".join(dict.fromkeys(call["served"] or call["requested"] for call in made))
     seconds = clock.duration(sum(call["seconds"] for call in made))
     spent = count(entry["tokens"], "token")
+    if cached := sum(call.get("cached_tokens", 0) for call in made):
+        spent += f" ({cached:,} cached)"
     return f"{about}{spent} in {count(len(made), 'call')} to {models}, {seconds}"
 
 

@@ -4,7 +4,6 @@ from functools import partial
 
 from eeebot.agent import transcripts
 from eeebot.base import clock
-from eeebot.base.text import count
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
 from eeebot.fitness import artifacts, effects, scorecard, stocktake
@@ -117,7 +116,7 @@ def _message(cycle: Cycle, rest_until: str, news: list[str]) -> str:
     demand, made = cycle["demand"], cycle["model_calls"]
     tried = cycles.title(cycle) if "proposal" in cycle else ""
     gate = cycle.get("gate")
-    cost = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}"
+    cost = calls.in_words(made)
     rests = rest_until > cycle["finished"]
     facts = {
         f"{demand['kind'].capitalize()}:": demand["title"],

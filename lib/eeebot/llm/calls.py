@@ -1,12 +1,13 @@
 """The record of each model call, and the ledgers that budgets are counted from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from eeebot.base import clock
 from eeebot.base.files import read_json, write_json
+from eeebot.base.text import count
 
 # What gateways add to a model's name without meaning another model.
 _DECORATION = re.compile(r"^.*/|([-:@](latest|free|\d{4}-\d\d-\d\d|\d{8}|\d{4})|\.gguf)$")
@@ -37,6 +38,13 @@ def tokens(calls: Iterable[ModelCall]) -> int:
         + call.get("estimated_tokens", 0)
         for call in calls
     )
+
+
+def in_words(calls: Collection[ModelCall]) -> str:
+    """Such as `2 calls, 9,000 tokens (4,000 cached)`."""
+    cached = sum(call.get("cached_tokens", 0) for call in calls)
+    words = f"{count(len(calls), 'call')}, {count(tokens(calls), 'token')}"
+    return f"{words} ({cached:,} cached)" if cached else words
 
 
 def is_fallback(requested: str, served: str) -> bool:

@@ -98,7 +98,7 @@ class Shift:
             run["dropped"] = [one_line(reason) for reason in self.dropped]
         path = runs.path_of(self._job, run["finished"], secrets.token_hex(3))
         write_json(self._folder / "path.json", path)
-        cost = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}" if made else None
+        cost = calls.in_words(made) if made else None
         costs = {"Cost:": cost, "Fallback:": "; ".join(calls.fallbacks(made))}
 
         def with_record(edit: Edit) -> str:

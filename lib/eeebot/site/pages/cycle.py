@@ -209,7 +209,7 @@ def _calls(cycle: Cycle) -> Html:
     )
     headings = ("Role", "Asked for", "Served by", "#Prompt", "#Completion", "#Seconds")
     estimated = sum(call.get("estimated_tokens", 0) for call in made)
-    total = f"{count(len(made), 'call')}, {count(calls.tokens(made), 'token')}"
+    total = calls.in_words(made)
     total += f", of which {estimated:,} are estimated" if estimated else ""
     listed = table(headings, rows)
     is_long = len(made) > _MAX_CALLS_UNFOLDED
