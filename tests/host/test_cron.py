@@ -33,6 +33,7 @@ def test_the_crontab_has_the_units_schedule(crontab):
         "verify-promotions": "5-59/15 * * * *",
         "validators": "20 0-23/6 * * *",
         "skill-evals": "30 4 * * *",
+        "survey": "45 0 * * *",
         "local-ci": "15 0-23/4 * * *",
         "action-index": "5 0 * * *",
         "archive": "10 0-23/1 * * *",

@@ -11,6 +11,7 @@ def test_the_units_have_the_promised_cadences():
         "verify-promotions": "5 min after boot, every 15 min",
         "validators": "20 min after boot, every 6 h",
         "skill-evals": "daily 04:30",
+        "survey": "daily 00:45",
         "local-ci": "every 4 h from 00:15",
         "action-index": "daily 00:05",
         "archive": "10 min after boot, every 1 h",

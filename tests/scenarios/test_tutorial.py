@@ -22,10 +22,18 @@ def test_the_tutorials_commands_do_what_it_says(tmp_path, model):
         write("cart.py", CART),
         write("tests/test_average.py", TEST),
         finish("Add an average"),
+        write("tests/test_tax.py", "import cart\ndef test_tax(): assert cart.with_tax(4) == 5\n"),
+        finish("Test the tax"),
     )
 
     printed = run("sh", "-ec", command + "".join(blocks), cwd=tmp_path).stdout
 
     shop = Project(tmp_path / "shop")
-    assert sorted(record["outcome"] for record in shop.records()) == ["integrated", "reverted"]
+    assert sorted(record["outcome"] for record in shop.records()) == [
+        "integrated",
+        "integrated",
+        "reverted",
+    ]
     assert "+def average" in printed and "average" not in shop.read("cart.py")
+    assert "which no test enters" in printed
+    assert "now catch 1 seeded fault in with_tax" in printed

@@ -10,6 +10,7 @@ from eeebot.checks.running import Checks
 from eeebot.git.repository import Repository
 from eeebot.runners import table
 from eeebot.runners.report import Report
+from eeebot.runners.surveyor import FILTERING
 from eeebot.settings.instance import Settings
 from eeebot.state.records import Proof, Target
 
@@ -42,7 +43,7 @@ def holds(checks: Checks, settings: Settings, tree: str, target: Target) -> bool
 
 
 def judge(repair: Repair, target: Target) -> Judgement:
-    if hidden := list(silenced(repair, "warnings")):
+    if hidden := list(silenced(repair, re.compile(FILTERING).findall)):
         return Judgement(hidden)
     path, text, checks = target["path"], target["subject"], repair.checks
     before = whole(checks, repair.base)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from eeebot.checks import deprecations, flaky, mutants, objectives
+from eeebot.checks import deprecations, flaky, lint, mutants, objectives
 from eeebot.checks.repair import Judgement, Repair
 from eeebot.checks.running import Checks
 from eeebot.settings.instance import Settings
@@ -19,6 +19,7 @@ class Kind(NamedTuple):
 KINDS = {
     "mutants": Kind(mutants.TASK, mutants.holds, mutants.judge),
     "objectives": Kind(objectives.TASK, objectives.holds, None),
+    "checks": Kind(lint.TASK, lint.holds, lint.judge),
     "warnings": Kind(deprecations.TASK, deprecations.holds, deprecations.judge),
     "flaky": Kind(flaky.TASK, flaky.holds, flaky.judge),
 }

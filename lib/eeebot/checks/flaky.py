@@ -1,11 +1,14 @@
 """A flaky test as a check: it must be steady over many runs, with its assertions kept."""
 
+import re
+
 from eeebot.checks.repair import RULE, Judgement, Repair, refused, silenced
 from eeebot.checks.results import whole
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.runners import table
 from eeebot.runners.report import TestResult, function_of
+from eeebot.runners.surveyor import RETRYING
 from eeebot.settings.instance import Settings
 from eeebot.state.records import Finding, Proof, Target
 
@@ -49,7 +52,7 @@ def holds(checks: Checks, settings: Settings, tree: str, target: Target) -> bool
 
 
 def judge(repair: Repair, target: Target) -> Judgement:
-    if hidden := list(silenced(repair, "flaky")):
+    if hidden := list(silenced(repair, re.compile(RETRYING).findall)):
         return Judgement(hidden)
     name, path, checks = name_of(target), target["path"], repair.checks
     if how := table.surveyor(path).loosened(*repair.versions(path), name):

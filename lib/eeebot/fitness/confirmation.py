@@ -25,6 +25,9 @@ def confirmed(state: Snapshot, cycles: Sequence[Cycle]) -> dict[str, str]:
     for kind in KINDS:
         for name, reason in kind.confirmations(state, standing):
             evidence.setdefault(name, reason)
+    for cycle in standing:
+        if "mended_finding" in cycle.get("effect", {}):
+            evidence.setdefault(cycle["id"], "the check of the survey's finding proved it")
     # Anyone can run a script. It counts when the cycle that did so went on to mend something.
     runs = {
         path: f"run by {cycle['id']}"

@@ -7,6 +7,7 @@ from eeebot.checks import validators
 from eeebot.checks.authorship import loop_wrote_file, loop_wrote_test
 from eeebot.checks.command import Command
 from eeebot.checks.running import Checks
+from eeebot.gate import verdicts
 from eeebot.runners.table import names_in, names_of
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand, Effect
@@ -32,6 +33,8 @@ def of(
     tests = (t for t in gate.get("fixed", []) if not loop_wrote_test(repository, gate["base"], t))
     if mended := list(islice(tests, MAX_TESTS)):
         effect["mended_tests"] = mended
+    if "finding" in cycle["demand"].get("check", {}) and verdicts.is_proven(gate):
+        effect["mended_finding"] = True
     command = cycle["demand"].get("check", {}).get("command")
     is_independent = command and _is_independent(instance, cycle["demand"], gate["base"])
     if command and is_independent and not succeeds(instance, command, gate["base"]):

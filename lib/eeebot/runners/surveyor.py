@@ -5,22 +5,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from eeebot.runners.faults import Fate, Fault, Function, Trial
 from eeebot.sandbox.scratch import Scratch
 
-# The usual ways to hide a finding instead of mending it, by the source that found it.
-SILENCERS = {
-    "checks": (
-        r"(?i)\b(noqa|nosec|nolint|no_type_check|eslint-disable"
-        r"|(type|pyright|ty|mypy|ruff): *ignore"
-        r"|(pylint|ruff|mypy|rubocop|shellcheck)[: ] *disable|(fmt|isort): *(off|skip)"
-        r"|(biome|prettier|lint)[-:]ignore)"
-        r"|@ts-(ignore|nocheck|expect-error)|#!?\[(allow|expect)\("
-    ),
-    "warnings": (
-        r"filterwarnings|simplefilter|catch_warnings|resetwarnings|showwarning|captureWarnings"
-        r"|PYTHONWARNINGS|__warningregistry__|warnings\.(filters|warn *=)|recwarn|deprecated_call"
-        r"|\.warns\(|assertWarns"
-    ),
-    "flaky": (r"(?i)retry|retries|rerun|tenacity|mark\.flaky|@flaky|skip|xfail|\.todo\b"),
-}
+# The usual ways to hide a warning, and to hide that a test is flaky.
+FILTERING = (
+    r"filterwarnings|simplefilter|catch_warnings|resetwarnings|showwarning|captureWarnings"
+    r"|PYTHONWARNINGS|__warningregistry__|warnings\.(?:filters|warn *=)|recwarn|deprecated_call"
+    r"|\.warns\(|assertWarns"
+)
+RETRYING = r"(?i)retry|retries|rerun|tenacity|mark\.flaky|@flaky|[.@]skip|skiptest|xfail|\.todo\b"
 
 
 class Surveyor:

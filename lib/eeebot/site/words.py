@@ -6,7 +6,7 @@ from datetime import date
 from eeebot.base import clock
 from eeebot.site.markup import Html, h
 
-_SHARES = ("_rate", ".gap", ".clean_compiles")
+_SHARES = ("_rate", ".faults_caught", ".lines_run", ".gap", ".clean_compiles")
 
 
 def number(value: float | None) -> str:

@@ -239,6 +239,7 @@ class Effect(TypedDict, total=False):
     made: list[str]
     mended_tests: list[str]
     mended_check: bool
+    mended_finding: bool
     ran: list[str]
 
 

@@ -17,7 +17,7 @@ from eeebot.state.findings import Findings, Found, SetAside, SourceHealth
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 from eeebot.state.store import Edit
-from eeebot.survey import deprecations, flaky, mutants, objectives
+from eeebot.survey import deprecations, flaky, lint, mutants, objectives
 from eeebot.survey.sweep import Sweep
 
 NAME = "survey"
@@ -28,6 +28,7 @@ MAX_SHOWN = 5
 # `mutants` comes last, since it takes whatever time is left.
 SOURCES: dict[str, Callable[[Sweep], list[Found] | None]] = {
     "warnings": deprecations.find,
+    "checks": lint.find,
     "objectives": objectives.find,
     "flaky": flaky.find,
     "mutants": mutants.find,

@@ -118,6 +118,8 @@ class Server:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> None:
         self.items = {item.nodeid: item for item in session.items}
+        for item in session.items:  # Nobody reads a traceback, and it costs more than the test.
+            item.repr_failure = item._repr_failure_py = lambda *_, **__: ""
         sources = {path: Source(path) for path in {each["fault"][0] for each in ORDER["trials"]}}
         gc.freeze()
         deadline = time.monotonic() + ORDER["seconds"]
