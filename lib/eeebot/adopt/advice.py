@@ -7,8 +7,15 @@ from eeebot.adopt.detection import Trial, surface_for
 from eeebot.base.paths import is_within
 from eeebot.checks.running import Checks
 from eeebot.runners import table
+from eeebot.runners.runner import reader
 from eeebot.settings.instance import SETTINGS_FILE
 from eeebot.state.instance import Instance
+
+NO_WAY_TO_TEST = (
+    "No tests were found, so a change to code needs a test of its own, or a person. "
+    f"In {SETTINGS_FILE}, under `gate:`, commit "
+    "`checks: [{name: test, run: YOUR COMMAND, tests: [tests/]}]`."
+)
 
 
 def how_to_carry(trial: Trial) -> str:
@@ -23,9 +30,17 @@ def notes(instance: Instance, trial: Trial) -> Iterator[str]:
         yield f"More tests would run with some ignored files. {how_to_carry(trial)}"
     code = [path for path in paths if table.of_file(path)]
     if code and not any(is_within(path, settings["surface"]) for path in code):
-        surface = json.dumps(surface_for(paths, report))
+        surface = json.dumps(surface_for(paths, report, settings["gate"]))
         yield f"No code is in the surface. In {SETTINGS_FILE}, commit `surface: {surface}`."
-    for runner in table.of_tree(paths):
+    runners = table.of_tree(paths, settings["gate"])
+    can_start = any(table.of_file(path) is table.RUNNERS[0] for path in code)
+    if not report.tests and not can_start:
+        yield NO_WAY_TO_TEST
+    read = reader(repository, paths)
+    for runner in runners if report.tests or can_start else ():
+        if why := runner.why_not_ready(instance.root, paths, read):
+            way_out = f"Or commit `without: [{runner.name}]` under `gate:` in {SETTINGS_FILE}."
+            yield f"Some tests cannot run: {why}. {runner.how_to_install} {way_out}"
         yield from runner.advice(Checks(instance).sandbox, paths, report)
     if ".gitmodules" in paths:
         yield "Submodules are empty in the sandbox. If the tests need one, add it to gate.carry."

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from eeebot.adopt import ignored_files
+from eeebot.adopt import ignored_files, test_commands
 from eeebot.base import schemas, yaml_write
 from eeebot.base.progress import Progress
 from eeebot.checks.running import Checks
@@ -13,6 +13,7 @@ from eeebot.checks.suite import Run
 from eeebot.gate.rules import surface
 from eeebot.runners import table
 from eeebot.runners.report import Report, file_of
+from eeebot.runners.runner import reader
 from eeebot.settings import initiative
 from eeebot.settings.instance import GateSettings
 from eeebot.state.instance import Instance
@@ -48,6 +49,19 @@ def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:
     return Trial(report, gate, to_carry, bool(plain.failures().keys() - report.failures().keys()))
 
 
+def with_own_commands(instance: Instance, tree: str, trial: Trial) -> Trial:
+    """Beside other tests, a command is taken only if it passes: it may be meant for a network."""
+    paths = instance.repository.files(tree)
+    found = test_commands.found_in(paths, reader(instance.repository, paths), trial.report)
+    if not found:
+        return trial
+    other = try_tests(instance, tree, trial.gate | {"checks": [*trial.gate["checks"], *found]})
+    is_worse = (
+        other.report.problem or other.report.failures().keys() - trial.report.failures().keys()
+    )
+    return trial if trial.report.tests and is_worse else other
+
+
 def settings_file(paths: Collection[str], trial: Trial) -> bytes:
     gate: dict[str, Any] = {
         "proof": PROOF,
@@ -58,26 +72,44 @@ def settings_file(paths: Collection[str], trial: Trial) -> bytes:
         gate["carry"] = trial.to_carry
     if "prepare" in trial.gate:
         gate["prepare"] = trial.gate["prepare"]
-    settings: dict[str, Any] = {"surface": surface_for(paths, trial.report), "gate": gate}
+    if trial.gate["checks"]:
+        gate["checks"] = trial.gate["checks"]
+    settings: dict[str, Any] = {
+        "surface": surface_for(paths, trial.report, trial.gate),
+        "gate": gate,
+    }
     settings["initiative"] = initiative.as_init_writes_it()
     return (_HEADER + yaml_write.dump(settings, schemas.load("settings"))).encode()
 
 
-def surface_for(paths: Collection[str], report: Report) -> list[str]:
+def surface_for(
+    paths: Collection[str], report: Report, gate: GateSettings | None = None
+) -> list[str]:
     """Each folder or file at the top that holds code, tests or docs, and a place for tests."""
     tests = set(map(file_of, report.tests))
-    wanted = (path for path in paths if table.of_file(path) or _PROSE.match(path) or path in tests)
-    tops = {"".join(path.partition("/")[:2]) for path in wanted}
+    runners = table.of_tree(paths, gate)
+    places = [
+        place for check in (gate["checks"] if gate else ()) for place in check.get("tests", ())
+    ]
+    wanted = [path for path in paths if table.of_file(path) in runners or _PROSE.match(path)]
+    wanted += tests.intersection(paths)
+    if places or not report.tests:  # Then code in any language is what the project is about.
+        wanted += (p for p in paths if table.of_file(p) or test_commands.OTHER_CODE.fullmatch(p))
+    tops = {"".join(path.partition("/")[:2]) for path in (*wanted, *places)}
     tops -= {name for runner in table.RUNNERS for name in runner.tooling}
     found = {top for top in tops if top[0] != "." and not surface.objection(top, ["."])}
-    has_folder = any("/" in path for path in tests.intersection(report.survey.get("modules", [])))
-    return sorted(found if has_folder else found | {"tests/"})
+    found.update(place for runner in runners for place in runner.places_for_tests(paths, report))
+    return ["."] if "." in found else sorted(found)
 
 
 def core_tests(report: Report) -> list[str]:
     """The files that give the most passing tests for their time."""
     passing = Counter(file_of(n) for n, result in report.tests.items() if result.status == "passed")
-    seconds = {file: report.seconds_by_file.get(file, 0) + 0.05 for file in passing}
+    seconds = {
+        file: report.seconds_by_file.get(file, 0) + 0.05
+        for file in passing
+        if table.of_test(file).selects_by_lines
+    }
     chosen: list[str] = []
     for file in sorted(seconds, key=lambda file: seconds[file] / passing[file]):
         if sum(seconds[each] for each in (*chosen, file)) <= CORE_SECONDS:

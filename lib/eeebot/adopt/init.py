@@ -81,6 +81,8 @@ def _try_tests(instance: Instance, tree: str, prepare: str | None) -> detection.
             "Commit the command there, as gate.prepare.",
         )
     trial = detection.try_tests(instance, tree, gate)
+    if not has_settings:
+        trial = detection.with_own_commands(instance, tree, trial)
     if has_settings and trial.fails_without:
         raise EeebotError("the tests need ignored files", advice.how_to_carry(trial))
     defects.as_feed(instance, tree, trial.report, [])  # Refuses a broken environment.
@@ -207,13 +209,19 @@ def _start_state(instance: Instance, main: str, report: Report) -> None:
 
 def _choices(instance: Instance, sandbox: Sandbox, report: Report, is_new: bool) -> dict[str, str]:
     settings = instance.settings()
-    no_core = "no test file is quick enough"
+    runners = table.of_tree(instance.repository.files(instance.tip()), settings["gate"])
+    toolchains = sandbox.toolchains_for(instance.tip())
+    programs = {
+        each.name: toolchains[each.name].program for each in runners if each.name in toolchains
+    }
+    selects = any(table.of_test(name).selects_by_lines for name in report.passes())
+    no_core = "no test file is quick enough" if selects else ""
     choices = {
         "created" if is_new else "adopted": f"{instance.root}, on branch {instance.main}",
-        **{name: str(toolchain.program) for name, toolchain in sandbox.toolchains.items()},
+        **{name: str(program) for name, program in programs.items()},
         "sandbox": "bubblewrap" if sandbox.confined else "none, since EEEBOT_SANDBOX=none",
         "surface": " ".join(settings["surface"]),
-        "core": " ".join(settings["gate"]["core_tests"]) or (no_core if report.passes() else ""),
+        "core": " ".join(settings["gate"]["core_tests"]) or no_core,
         "carry": " ".join(settings["gate"]["carry"]),
         "prepare": settings["gate"].get("prepare", ""),
         "tests": f"{report.found} in {report.seconds:.1f} s; {failing_tests.summary(instance)}",

@@ -57,6 +57,7 @@ def for_executor(
     task = [
         *_purpose(code.settings(base)),
         *capabilities.for_executor(instance),
+        *_how_to_test(code, base),
         *instructions.at_the_top(code.repository, base),
         task_of(instance, demand),
     ]
@@ -68,6 +69,11 @@ def for_executor(
     paths = (path for each, _ in shown for path in each)
     above = (part for path in paths for part in instructions.above(code.repository, base, path))
     return ["\n\n".join([*task, *dict.fromkeys(above)]), *(section for _, section in shown)]
+
+
+def _how_to_test(code: Instance, base: str) -> list[str]:
+    commands = table.test_commands(code.repository, base, code.settings(base)["gate"])
+    return [f"To run tests: {', '.join(f'`{each}`' for each in commands)}"] if commands else []
 
 
 def task_of(instance: Instance, demand: Demand) -> str:

@@ -20,6 +20,7 @@ from eeebot.runners import table
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import Settings
 
+_NOT_SEARCHED = (".venv", "__pycache__", "node_modules")
 MAX_LISTED = 100
 _BASH = 'exec "$(command -v bash || echo /bin/sh)" -c "$1"'
 _PATH = Parameter("path", required=False)
@@ -121,7 +122,7 @@ class Workspace:
         target = self._inside(path)
         if not target.exists():
             raise self._no_such_file(self._name(target))
-        grep = ["grep", "-rnIHZ", "-C2", "--exclude-dir=.venv", "--exclude-dir=__pycache__"]
+        grep = ["grep", "-rnIHZ", "-C2", *(f"--exclude-dir={each}" for each in _NOT_SEARCHED)]
         for syntax in ("-P", "-F"):
             command = shlex.join([*grep, syntax, "-e", pattern, "--", self._name(target)])
             result = self._scratch.shell(command, 20)

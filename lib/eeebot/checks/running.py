@@ -12,6 +12,7 @@ from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
+from eeebot.state.store import BRANCH
 
 KEPT_REPORTS = 64
 
@@ -70,6 +71,8 @@ class Checks:
         """Run it now. `tree` may be a commit."""
         with self.prepared(tree) as (scratch, failure):
             report = failure or check.run(scratch, self.gate)
+            if scratch.caches.folder.exists() and tree == self._main():
+                scratch.caches.keep()
         if report.could_not_run:
             self.was_hindered = True
         else:
@@ -84,6 +87,11 @@ class Checks:
     def known(self, check: Check, tree: str, attempt: int = 0) -> Report | None:
         fields = self.cache.get("report", self._key(check, tree, attempt))
         return Report.from_json(fields) if fields else None
+
+    def _main(self) -> str | None:
+        """Before the adoption, it is what is checked out."""
+        is_adopted = self.repository.tip(BRANCH)
+        return self._instance.tip() if is_adopted else self.repository.ref("HEAD")
 
     def _key(self, check: Check, tree: str, attempt: int) -> str:
         content = sorted(self.repository.children(tree).items())  # Alike for a commit and its tree.

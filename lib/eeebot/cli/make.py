@@ -13,10 +13,11 @@ from eeebot.base.locks import INHERITED_CYCLE_LOCK
 
 # After a script's own message, Make's report of its exit status is only noise.
 _SCRIPT_FAILED = re.compile(rb"make(\[\d+\])?: \*\*\* \[.*\] \S+ (2|130)$")
+_PROGRAMS = ("EEEBOT_PYTHON", "EEEBOT_NODE", "EEEBOT_CARGO", "EEEBOT_GO")
 _PATH_SETTINGS = (
     "EEEBOT_DASHBOARD_REPO",
     "EEEBOT_CHANNEL_REPO",
-    "EEEBOT_PYTHON",
+    *_PROGRAMS,
     "EEEBOT_HELDOUT",
     "EEEBOT_HARNESS_REPO",
 )
@@ -33,7 +34,7 @@ def run(folder: Path, goals: Sequence[str], cycle_lock: int | None = None) -> in
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
     environment |= {"INSTANCE": str(folder.absolute()), "EEEBOT_RUNTIME": sys.executable}
     for name in _PATH_SETTINGS:  # Make runs in the harness's folder.
-        if (value := environment.get(name)) and ("/" in value or name != "EEEBOT_PYTHON"):
+        if (value := environment.get(name)) and ("/" in value or name not in _PROGRAMS):
             environment[name] = os.path.abspath(os.path.expanduser(value))
     if cycle_lock is not None:
         environment[INHERITED_CYCLE_LOCK] = str(cycle_lock)

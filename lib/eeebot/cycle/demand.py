@@ -103,7 +103,9 @@ def _begin(instance: Instance, seen: idle.Inputs) -> str:
 
 def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -> None:
     # Whatever would stop a later stage stops the cycle here, before anything is spent.
-    Sandbox(instance.repository).require()
+    sandbox = Sandbox(instance.repository)
+    sandbox.require()
+    sandbox.require_tools(tip, instance.settings(tip)["gate"])
     readiness.require(instance.repository)
     approvals.require_unmoved(path for each in presented for path in each.get("harness_files", []))
     if any("harness_files" in demand for demand in presented):

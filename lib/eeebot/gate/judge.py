@@ -20,6 +20,7 @@ from eeebot.gate.rules import (
     source,
     surface,
     tests,
+    untested,
 )
 from eeebot.gate.rules import findings as own_check
 from eeebot.gate.verdicts import Request
@@ -56,6 +57,7 @@ RULES = [
     Rule(losses.check),
     Rule(project_checks.check),
     Rule(tests.check, binds_people=True),
+    Rule(untested.check),
     Rule(demand_check.check, binds_people=True),
     Rule(own_check.check),
     Rule(objectives.check),

@@ -145,10 +145,14 @@ def _interpreter(root: Path) -> Iterator[Note]:
     with open_instance(root) as instance:
         sandbox = Sandbox(instance.repository, waits_its_turn=False)
         sandbox.require()
-        for runner in table.of_tree(instance.repository.files(instance.tip())):
-            with sandbox.scratch(instance.repository.edit_tree(None, {})) as scratch:
+        tip, gate = instance.tip(), instance.settings()["gate"]
+        sandbox.require_tools(tip, gate)
+        runners = table.of_tree(instance.repository.files(tip), gate)
+        for runner in (each for each in runners if each.suffixes):
+            tree = tip if runner.manifest else instance.repository.edit_tree(None, {})
+            with sandbox.scratch(tree) as scratch:
                 done = scratch.shell(runner.probe, _SECONDS)
-            toolchain = sandbox.toolchains.get(runner.name)
+            toolchain = scratch.toolchains.get(runner.name)
             program = toolchain.program if toolchain else "the sandbox"
             if done.status != 0:
                 said = one_line(done.output[-200:])

@@ -84,6 +84,13 @@ class Inspection:
         """The files whose tests could notice the change, or None for all."""
         return None
 
+    def is_idle(self) -> bool:
+        """Whether the change leaves this language alone, and there is no test or no tool for it."""
+        trouble = self.base.could_not_run
+        has_nothing = trouble.cause == "no_tool" if trouble else not self.base.tests
+        own = (path for path in self.work.changes if table.of_file(path) is self.runner)
+        return has_nothing and bool(self.runner.suffixes) and not any(own)
+
     def belongs_to_tests(self, path: str) -> bool:
         return table.of_file(path) in (self.runner, None) and table.belongs_to_tests(path)
 

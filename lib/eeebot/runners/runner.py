@@ -5,13 +5,13 @@ runner leaves the default, the gate claims less.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
-from eeebot.git.repository import Repository
+from eeebot.git.repository import Entry, Repository
 from eeebot.runners.faults import Fault as Fault
 from eeebot.runners.report import Report, TestResult, file_of
 from eeebot.runners.surveyor import Surveyor
@@ -23,6 +23,8 @@ if TYPE_CHECKING:  # These are slow to import, and most stages need neither.
     from eeebot.runners.inspection import Inspection, Work
 
 _ROUNDS = 4
+
+Read = Callable[[str], str]  # The text of a file of the tree, or "" if there is none.
 
 
 class CannotCompileError(EeebotError):
@@ -36,10 +38,20 @@ class Lack(NamedTuple):
     remedy: str
 
 
+def reader(repository: Repository, files: Mapping[str, Entry]) -> Read:
+    def read(path: str) -> str:
+        entry = files.get(path)
+        content = repository.read(entry.id) if entry and entry.is_file else b""
+        return content.decode("utf-8-sig", errors="replace")
+
+    return read
+
+
 class Runner(ABC):
     name: str
     tool: str  # What runs the tests, as people call it.
     suffixes: tuple[str, ...]  # Of its source files.
+    manifest = ""  # The file that marks a project. If it has one, no other tree gets its toolchain.
     how_to_install: str
     probe: str  # A command that prints the versions, and fails if the tool is missing.
     # What a cycle may never change, by what it is. See `gate/rules/surface.py` for the patterns.
@@ -71,6 +83,30 @@ class Runner(ABC):
         skip: Collection[str] = (),
     ) -> Report:
         """Run the tests in `files`, or all. Each is named `path::name`, and a case `…[case]`."""
+
+    def installed(self, toolchain: Toolchain, root: Path, paths: Collection[str]) -> Toolchain:
+        """The toolchain, with the packages that lie in the checkout."""
+        return toolchain
+
+    def why_not_ready(self, root: Path, paths: Collection[str], read: Read) -> str | None:
+        """What the host plainly lacks for these tests. It runs nothing."""
+        return None
+
+    def reaches(self, path: str, paths: Collection[str], read: Read) -> bool:
+        """Whether a source file of its language lies where its tests could run it."""
+        return True
+
+    def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
+        """How a person at the top of the tree would run the tests."""
+        return []
+
+    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, str]:
+        """By folder, the command for tests in its language that it cannot run itself."""
+        return {}
+
+    def places_for_tests(self, paths: Collection[str], report: Report) -> list[str]:
+        """What `init` adds to the surface, so that a cycle can write a new test."""
+        return []
 
     def first_failures(
         self,

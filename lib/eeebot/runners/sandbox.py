@@ -1,12 +1,15 @@
-"""The sandbox, with the toolchain of each language that this host has."""
+"""The sandbox, with the toolchain of each language that a tree has a project in."""
 
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
+from eeebot.base.errors import EeebotError
 from eeebot.git.repository import Repository
-from eeebot.runners.table import RUNNERS
+from eeebot.runners import table
+from eeebot.runners.runner import Runner, reader
 from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox
+from eeebot.settings.instance import GateSettings
 
 
 class Sandbox(BareSandbox):
@@ -15,14 +18,29 @@ class Sandbox(BareSandbox):
     ) -> None:
         super().__init__(repository, waits_its_turn)
         self._chosen = {"python": python}
+        self._toolchain = cache(self._find)
 
-    @cached_property
-    def toolchains(self) -> dict[str, Toolchain]:
-        """By the runner's name."""
-        root = self.repository.root
-        found = {each.name: each.toolchain(root, self._chosen.get(each.name)) for each in RUNNERS}
-        return {name: toolchain for name, toolchain in found.items() if toolchain}
+    def toolchains_for(self, tree: str | None) -> dict[str, Toolchain]:
+        paths = self.repository.files(tree) if tree else {}
+        names = {path.rpartition("/")[2] for path in paths}
+        found = {}
+        for runner in table.RUNNERS:
+            is_wanted = not runner.manifest or runner.manifest in names
+            if is_wanted and (toolchain := self._toolchain(runner)):
+                found[runner.name] = runner.installed(toolchain, self.repository.root, paths)
+        return found
 
     def require(self) -> None:
         super().require()
-        _ = self.toolchains  # A wrong setting is an error now.
+        self.toolchains_for(None)  # A wrong setting is an error now.
+
+    def require_tools(self, tree: str, gate: GateSettings) -> None:
+        """Fail now if the host can run none of a tree's tests."""
+        paths = self.repository.files(tree)
+        read, runners = reader(self.repository, paths), table.of_tree(paths, gate)
+        lacks = [runner.why_not_ready(self.repository.root, paths, read) for runner in runners]
+        if all(lacks):
+            raise EeebotError(f"the tests cannot run: {lacks[0]}", runners[0].how_to_install)
+
+    def _find(self, runner: Runner) -> Toolchain | None:
+        return runner.toolchain(self.repository.root, self._chosen.get(runner.name))

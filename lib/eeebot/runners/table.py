@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, TypedDict
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
 from eeebot.runners.declared import PREFIX, Declared
+from eeebot.runners.go.runner import Go
+from eeebot.runners.node.runner import Node
 from eeebot.runners.python.runner import Python
-from eeebot.runners.runner import Runner
+from eeebot.runners.runner import Runner, reader
+from eeebot.runners.rust.runner import Rust
 from eeebot.runners.surveyor import Surveyor
 from eeebot.settings.checks import runs_tests
 from eeebot.settings.instance import GateSettings
@@ -19,15 +22,22 @@ if TYPE_CHECKING:
 
 RUNNERS: list[Runner] = [
     Python(),
+    Node(),
+    Rust(),
+    Go(),
 ]
 DECLARED = Declared()
-_TEST_FOLDERS = frozenset(("test", "tests", "testing"))
+_TEST_FOLDERS = frozenset(
+    ("test", "tests", "testing", "testdata", "__tests__", "__mocks__", "__snapshots__")
+)
 
 
 def of_tree(paths: Collection[str], gate: GateSettings | None = None) -> list[Runner]:
-    """With `gate`, its test commands are a runner too."""
+    """With `gate`, its test commands are a runner too. A tree with no tests is the first's."""
+    left_out = gate.get("without", []) if gate else []
+    found = [each for each in RUNNERS if each.name not in left_out and each.applies_to(paths)]
     declared = [DECLARED] if gate and any(map(runs_tests, gate["checks"])) else []
-    return [*(runner for runner in RUNNERS if runner.applies_to(paths)), *declared]
+    return [*found, *declared] or RUNNERS[:1]
 
 
 def of_file(path: str) -> Runner | None:
@@ -39,7 +49,16 @@ def of_test(name: str) -> Runner:
     """A test in a file that is not source code, such as a page of examples, is the first's."""
     if name.startswith(PREFIX):
         return DECLARED
-    return of_file(name.partition("::")[0]) or RUNNERS[0]
+    path = name.partition("::")[0]
+    by_manifest = (each for each in RUNNERS if each.manifest == path.rpartition("/")[2] != "")
+    return of_file(path) or next(by_manifest, RUNNERS[0])
+
+
+def test_commands(repository: Repository, tree: str, gate: GateSettings) -> list[str]:
+    """How a person at the top of the tree would run its tests."""
+    paths, read = repository.files(tree), reader(repository, repository.files(tree))
+    own = [each for runner in of_tree(paths, gate) for each in runner.test_commands(paths, read)]
+    return [*own, *(check["run"] for check in gate["checks"] if runs_tests(check))]
 
 
 def is_test_module(path: str) -> bool:

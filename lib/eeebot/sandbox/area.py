@@ -48,7 +48,7 @@ def _take_spare(own: Path) -> Copy | None:
         with suppress(OSError, DamagedFileError):
             own.with_name(name).rename(own)
             is_alone = sorted(os.listdir(own)) == ["tree", "written.json"]
-            if is_alone and (note := read_json(own / "written.json", dict))["boot"] == _boot():
+            if is_alone and (note := read_json(own / "written.json", dict))["boot"] == boot():
                 copy = Copy(own / "tree", note["written"])
                 copy.sweep()  # Again, since a person or a stray process may have been here.
                 return copy
@@ -60,14 +60,14 @@ def _leave_spare(copy: Copy) -> None:
     own = copy.folder.parent
     copy.sweep()
     # Nothing here is synced to the disk, so it holds only until the power goes.
-    (own / "written.json").write_text(json.dumps({"boot": _boot(), "written": copy.written}))
+    (own / "written.json").write_text(json.dumps({"boot": boot(), "written": copy.written}))
     for name in _SPARES:
         with suppress(OSError):  # That place is taken.
             own.rename(own.with_name(name))
             return
 
 
-def _boot() -> str:
+def boot() -> str:
     return Path("/proc/sys/kernel/random/boot_id").read_text()
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
@@ -31,6 +31,7 @@ _ETC = (
     "ssl/certs",
 )
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+BUILD_CACHES = Path("/var/cache/build")
 _WAY_OUT = "or, on a host that is itself a throwaway container, set EEEBOT_SANDBOX=none."
 
 
@@ -42,6 +43,10 @@ class Toolchain(NamedTuple):
     packages: list[Path]  # The folders whose times change when a package is installed.
     launchers: dict[str, str]  # Further commands on the PATH, as shell words by name.
     environment: Callable[["Scratch"], dict[str, str]]
+    hidden: Sequence[Path] = ()  # Credentials that lie within what is mounted.
+    installed: Sequence[Path] = ()  # Packages within the checkout, shown read-only in the tree.
+    throwaway: Sequence[Path] = ()  # Folders in those that a tool must be able to write to.
+    cache: Literal["content", "times"] | None = None  # By what its build cache tells a change.
 
 
 def bubblewrap() -> str:
@@ -89,7 +94,10 @@ def confine(
         *_read_only(below),
         *("--bind", str(tree), str(checkout)),
         *_read_only([path for path in visible if path not in below]),
+        *("--bind-try", str(tree.with_name("caches")), str(BUILD_CACHES)),
+        *(word for each in toolchains for word in _packages(each, tree, checkout)),
         *_covers(private, shown, checkout),
+        *(word for each in toolchains for word in _hide(each.hidden, shown)),
         *(word for each in toolchains for word in _links_to(each.program, shown)),
         *("--remount-ro", "/dev", "--remount-ro", "/"),
         *("--chdir", str(checkout)),
@@ -110,6 +118,24 @@ def _system_mounts() -> Iterator[str]:
 def _read_only(paths: Sequence[Path]) -> Iterator[str]:
     for path in paths:
         yield from ("--ro-bind", str(path), str(path))
+
+
+def _packages(toolchain: Toolchain, tree: Path, checkout: Path) -> Iterator[str]:
+    for folder in toolchain.installed:
+        place = tree / folder.relative_to(checkout)
+        # An earlier command may have left a link on the way, which bubblewrap would follow.
+        if place.resolve() == tree.resolve() / folder.relative_to(checkout):
+            yield from _read_only([folder])
+            for each in toolchain.throwaway:
+                if each.is_relative_to(folder):
+                    yield from ("--tmpfs", str(each))
+
+
+def _hide(paths: Sequence[Path], visible: Sequence[Path]) -> Iterator[str]:
+    for path in (each.resolve() for each in paths if each.exists()):
+        if any(path.is_relative_to(folder) for folder in visible):
+            yield from ("--tmpfs",) if path.is_dir() else ("--dev-bind", os.devnull)
+            yield str(path)
 
 
 def _covers(private: Sequence[Path], visible: Sequence[Path], checkout: Path) -> Iterator[str]:

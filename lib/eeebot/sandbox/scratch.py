@@ -15,6 +15,7 @@ from eeebot.git import signing
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 from eeebot.sandbox import area, confinement, distributions
+from eeebot.sandbox.build_cache import BuildCaches
 from eeebot.sandbox.process import MAX_OUTPUT_BYTES, Result, run_capped
 from eeebot.sandbox.usage import memory_cap
 from eeebot.settings import host
@@ -32,13 +33,17 @@ class BareSandbox:
 
     @cached_property
     def toolchains(self) -> dict[str, confinement.Toolchain]:
+        """Those for the commit that is checked out, by the runner's name."""
+        return self.toolchains_for(self.repository.ref("HEAD"))
+
+    def toolchains_for(self, tree: str | None) -> dict[str, confinement.Toolchain]:
         return {}
 
     def fingerprint(self, carry: Sequence[str]) -> str:
         """What a run depends on besides its tree. It changes when the host is mended."""
         paths = [*map(Path, _INSTALLED_TO)]
         for toolchain in self.toolchains.values():
-            paths += (toolchain.program, *toolchain.packages)
+            paths += (toolchain.program, *toolchain.packages, *toolchain.installed)
         paths += (each for p in carry for each in sorted(self.repository.root.glob(p.strip("/"))))
         times = [(str(path), path.stat().st_ctime_ns) for path in paths if path.exists()]
         return digest(self.confined, memory_cap(), times)
@@ -57,18 +62,31 @@ class BareSandbox:
     def scratch(self, tree: str, carry: Sequence[str] = ()) -> Iterator["Scratch"]:
         """`tree` as a folder, with the checkout's untracked files that match `carry`."""
         with area.copy_of(self.repository, tree) as copy:
+            scratch = Scratch(self, copy, tree)
+            mounted = [each for tools in scratch.toolchains.values() for each in tools.installed]
             for pattern in carry:
-                _carry(self.repository.root, pattern, copy.folder)
-            yield Scratch(self, copy)
+                _carry(self.repository.root, pattern, copy.folder, mounted)
+            try:
+                scratch.caches.lend(copy.folder)
+                yield scratch
+            finally:
+                remove_tree(scratch.caches.folder)
 
 
 class Scratch:
-    def __init__(self, sandbox: BareSandbox, copy: Copy) -> None:
-        self.sandbox = sandbox
+    def __init__(self, sandbox: BareSandbox, copy: Copy, tree: str) -> None:
+        self.sandbox, self.toolchains = sandbox, sandbox.toolchains_for(tree)
+        self.paths = sandbox.repository.files(tree)  # As they were before anything ran.
         self._folder = copy.folder.parent
         self.copy, self.tree = copy, copy.folder
         # Where the code that runs here sees the tree.
         self.seen_at = sandbox.repository.root if sandbox.confined else self.tree
+        self.caches = BuildCaches(
+            sandbox.repository.private, self._folder / "caches", self.toolchains
+        )
+        self.caches_seen_at = confinement.BUILD_CACHES if sandbox.confined else self.caches.folder
+        if not sandbox.confined:
+            self._link_packages()
 
     def shell(self, command: str, seconds: float) -> Result:
         return self.run(["/bin/sh", "-c", command], seconds)[0]
@@ -89,7 +107,7 @@ class Scratch:
         seen_temp = Path("/tmp") if self.sandbox.confined else temp
         command = [_expand(argument, seen_temp) for argument in command]
         if self.sandbox.confined:
-            toolchains, private = self.sandbox.toolchains.values(), self.sandbox.private_folders()
+            toolchains, private = self.toolchains.values(), self.sandbox.private_folders()
             start = confinement.confine(self.tree, temp, self.seen_at, toolchains, private)
             command = [*start, *command]
         try:
@@ -102,21 +120,29 @@ class Scratch:
         finally:
             remove_tree(temp)
 
+    def _link_packages(self) -> None:
+        for folder in (each for tools in self.toolchains.values() for each in tools.installed):
+            link = self.tree / folder.relative_to(self.sandbox.repository.root)
+            if not os.path.lexists(link):
+                link.symlink_to(folder)
+
     def _furnish(self, temp: Path, files: Mapping[str, bytes]) -> None:
         (temp / ".bin").mkdir(parents=True)
         for name, content in files.items():
             (temp / name).write_bytes(content)
-        for toolchain in self.sandbox.toolchains.values():
+        for toolchain in self.toolchains.values():
             for name, words in toolchain.launchers.items():
                 launcher = temp / ".bin" / name
                 launcher.write_text(f'#!/bin/sh\nexec {words} "$@"\n')
                 launcher.chmod(0o755)
 
     def _environment(self, temp: Path) -> dict[str, str]:
-        toolchains = self.sandbox.toolchains.values()
-        programs = [temp / ".bin", *(toolchain.program.parent for toolchain in toolchains)]
+        toolchains = self.toolchains.values()
+        system = distributions.system_path()
+        folders = (str(toolchain.program.parent) for toolchain in toolchains)
+        programs = [str(temp / ".bin"), *(each for each in folders if each not in system)]
         environment = {
-            "PATH": ":".join([*map(str, programs), *distributions.system_path()]),
+            "PATH": ":".join([*programs, *system]),
             "HOME": str(temp),
             "TMPDIR": str(temp),
             "LANG": "C.UTF-8",
@@ -139,11 +165,24 @@ def _read_plain_file(path: Path) -> bytes:
         return file.read(min(path.stat().st_size, MAX_OUTPUT_BYTES))
 
 
-def _carry(checkout: Path, pattern: str, tree: Path) -> None:
+def _carry(checkout: Path, pattern: str, tree: Path, mounted: Sequence[Path]) -> None:
     for match in checkout.glob(pattern.strip("/")):
+        if any(match.is_relative_to(folder) for folder in mounted):
+            continue
         for source in match.rglob("*") if match.is_dir() else [match]:
             target = tree / source.relative_to(checkout)
             inside = target.resolve().is_relative_to(tree)
-            if source.is_file() and inside and not os.path.lexists(target):
+            if not inside or os.path.lexists(target):
+                continue
+            if _is_a_link_within(source, match):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.symlink_to(os.readlink(source))
+            elif source.is_file():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(source, target)
+
+
+def _is_a_link_within(link: Path, folder: Path) -> bool:
+    """Such a link leads to what is carried with it. Any other stands for its file."""
+    is_relative = link != folder and link.is_symlink() and not os.path.isabs(os.readlink(link))
+    return is_relative and Path(os.path.realpath(link)).is_relative_to(folder.resolve())

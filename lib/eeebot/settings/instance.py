@@ -25,6 +25,7 @@ class GateSettings(TypedDict):
     test_timeout_seconds: NotRequired[int]
     carry: list[str]
     prepare: NotRequired[str]
+    without: NotRequired[list[str]]
     checks: list[checks.CheckSettings]
 
 

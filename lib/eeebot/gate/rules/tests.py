@@ -14,6 +14,9 @@ MAX_LISTED_TESTS = 50
 
 def check(candidate: Candidate) -> Iterator[Finding]:
     for suite in candidate.suites:
+        is_needed = len(candidate.suites) == 1 and suite.base.could_not_run
+        if not is_needed and suite.inspection.is_idle():
+            continue
         if early := suite.early_findings():
             yield from early
             return

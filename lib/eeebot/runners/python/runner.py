@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, ClassVar
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
 from eeebot.runners.python.chance import CHANCE
-from eeebot.runners.report import Report, TestResult
-from eeebot.runners.runner import Fault, Lack, Runner
+from eeebot.runners.report import Report, TestResult, file_of
+from eeebot.runners.runner import Fault, Lack, Read, Runner
 from eeebot.runners.surveyor import Surveyor
 from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox, Scratch
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from eeebot.runners.inspection import Inspection, Work
 
 TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
+_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
 _DEFINITION = re.compile(r"([ \t]*)(?:async def|def|class) (\w+)")
 
 
@@ -53,7 +54,16 @@ class Python(Runner):
     routine_commands = r"(python -m )?(pytest|py_compile)( .*)?|python"
 
     def applies_to(self, paths: Collection[str]) -> bool:
-        return True  # A project with no tests can be given its first.
+        if not (sources := [path for path in paths if path.endswith(".py")]):
+            return False
+        return any(name in paths for name in _SETTINGS) or any(map(is_test_module, sources))
+
+    def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
+        return ["python -m pytest -q PATH"]
+
+    def places_for_tests(self, paths: Collection[str], report: Report) -> list[str]:
+        modules = set(report.survey.get("modules", [])).intersection(map(file_of, report.tests))
+        return [] if any("/" in path for path in modules) else ["tests/"]
 
     def toolchain(self, root: Path, chosen: Path | None) -> Toolchain:
         from eeebot.runners.python import interpreter

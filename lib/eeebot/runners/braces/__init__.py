@@ -1,0 +1,1 @@
+"""What the languages with curly braces share: reading source, and comparing tests."""

@@ -1,0 +1,1 @@
+"""Go, tested by `go test`."""

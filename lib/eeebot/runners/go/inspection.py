@@ -1,0 +1,37 @@
+"""What can be told about a change by reading its Go."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from eeebot.runners.braces import tokens
+from eeebot.runners.braces.inspection import BracesInspection, Function
+from eeebot.runners.braces.tokens import DOUBLE_QUOTED, SINGLE_QUOTED, Lexer, Token
+
+_NAME = re.compile(r"func (?:\( [^()]* \) )?(\w+)")
+
+
+class GoInspection(BracesInspection):
+    lexer = Lexer(rf"{DOUBLE_QUOTED}|{SINGLE_QUOTED}|`[^`]*`", r"^//(go:|line |export | \+build)|#")
+    a_test = re.compile(r"func (Test|Benchmark|Fuzz|Example)\w* \(")
+    an_import = re.compile(r"import .*")
+    a_declaration = re.compile(r"(?:func|type|var|const) (?:\( [^()]* \) )?(\w+) ")
+    # The files of a package share one scope, so even a new one can reach the old tests.
+    narrowing = re.compile(
+        r"func (TestMain|init) \(|os \. Exit|var _ =|//go:build|// \+build"
+        r"|\b(func|var|type|const) (len|cap|min|max|append|copy|panic|recover|true|false|nil) "
+    )
+    knowing = re.compile(r'"testing"|"-?test\.\w*"|"\.test"')
+    public = re.compile(r"\b(?:func|type) (?:\( [^()]* \) )?([A-Z]\w*) (?!\.)")
+
+    def is_only_words(self, path: str) -> bool:
+        """An example's output is a comment, and so is the C that a package embeds."""
+        sides = (self.source(each) for each in self.work.changes[path] if self.can_read(path))
+        if any(each and re.search(r'import "C"|func Example', each.text) for each in sides):
+            return False
+        return super().is_only_words(path)
+
+    def functions_in(self, code: Sequence[Token]) -> Iterator[Function]:
+        for statement in tokens.statements(code):
+            name = _NAME.match(tokens.spelled(statement[:3]))
+            if name and statement[-1].text == "{":
+                yield Function(name[1], statement[0].line, statement[-1])

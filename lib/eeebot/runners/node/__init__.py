@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript, tested by `node --test`, Jest or Vitest."""

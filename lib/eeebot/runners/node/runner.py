@@ -1,0 +1,168 @@
+"""The runner for JavaScript and TypeScript. Each part is imported when it is first needed."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from eeebot.git.repository import Repository
+from eeebot.runners import locating
+from eeebot.runners.projects import Project, ProjectRunner, in_folder
+from eeebot.runners.report import Report, TestResult, file_of
+from eeebot.runners.runner import Lack, Read
+from eeebot.sandbox.confinement import Toolchain
+
+if TYPE_CHECKING:
+    from eeebot.runners.inspection import Inspection, Work
+
+ROUNDS = 3  # Each starts the tool anew, which costs as much as a small suite.
+_TEST_MODULE = re.compile(
+    r"(^|/)((__tests__|test)/.*|test|test-[^/]*|[^/]*[._-]test|[^/]*\.spec)\.[cm]?[jt]sx?$"
+)
+_WRITTEN_TO = (".cache", ".vite", ".vite-temp", ".tmp")
+_ENVIRONMENT = {
+    "CI": "true",  # So that no snapshot is written, and nothing waits for a key.
+    "NO_COLOR": "1",
+    "npm_config_offline": "true",
+    "npm_config_update_notifier": "false",
+}
+
+
+class Node(ProjectRunner):
+    name = program = "node"
+    tool = "the JavaScript test tool"
+    manifest = "package.json"
+    suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    usual_places = ("~/.nvm/versions/node/*/bin", "~/.volta/bin")
+    how_to_install = (
+        "Install Node.js 20.11 or later, or set EEEBOT_NODE, and run `npm install` in the project."
+    )
+    probe = "node --version"
+    off_limits: ClassVar[dict[str, str]] = {
+        "packaging configuration": "package.json package-lock.json npm-shrinkwrap.json yarn.lock "
+        "pnpm-lock.yaml pnpm-workspace.yaml bun.lock bun.lockb binding.gyp",
+        "test configuration": "jest.config.* jest.setup.* jest-setup.* setuptests.* vitest.* "
+        "vite.config.* babel.config.* .babelrc* .swcrc tsconfig*.json jsconfig.json .mocharc* "
+        "eslint.config.* .eslintrc* .eslintignore node.config.json",
+        "interpreter configuration": "node_modules .npmrc .yarnrc* .yarn .pnp.* .pnpmfile.cjs "
+        ".nvmrc .node-version",
+        "compiled code, which nobody can review": "*.node",
+    }
+    leftovers = ("node_modules", "*.tsbuildinfo", ".eslintcache")
+    routine_commands = r"(npm test|npx (jest|vitest)|node --test)( .*)?"
+    definition = re.compile(
+        r"([ \t]*)(?:export +)?(?:default +)?(?:async +)?"
+        r"(?:function\*?|class|interface"
+        r"|(?:const|let)(?= +\w+ *= *(?:async\b|function\b|\())) +(\w+)"
+    )
+
+    def toolchain(self, root: Path, chosen: Path | None) -> Toolchain | None:
+        if not (found := self.locate()):
+            return None
+        node = found.resolve()
+        if node.name not in ("node", "nodejs") or node.parent.name != "bin":  # A manager's shim.
+            node = Path(locating.ask(found, "-p", "process.execPath", within=root)[0])
+        prefix = node.parent.parent
+        launchers = {"node": shlex.quote(str(node))}
+        for name in ("npm", "npx"):
+            if script := shutil.which(name, path=node.parent):
+                launchers[name] = shlex.quote(str(Path(script).resolve()))
+        has_libraries = any(prefix.glob("lib/libnode.*"))  # As conda builds it.
+        return Toolchain(
+            program=node,
+            folders=locating.existing(prefix, "lib" if has_libraries else "lib/node_modules"),
+            packages=[],
+            launchers=launchers,
+            environment=lambda scratch: _ENVIRONMENT,
+            hidden=[prefix / "etc/npmrc", prefix / "lib/node_modules/npm/npmrc"],
+            cache="content",
+        )
+
+    def installed(self, toolchain: Toolchain, root: Path, paths: Collection[str]) -> Toolchain:
+        committed = {path.partition("node_modules")[0] for path in paths if "node_modules" in path}
+        homes = (folder for folder in self.folders(paths) if folder not in committed)
+        folders = locating.existing(root, *(f"{folder}node_modules" for folder in homes))
+        caches = [folder / name for folder in folders for name in _WRITTEN_TO]
+        for cache in caches:
+            with suppress(OSError):  # A mount needs a folder to cover.
+                cache.mkdir()
+        return toolchain._replace(
+            installed=folders,
+            throwaway=[cache for cache in caches if cache.is_dir()],
+            packages=[folder / ".package-lock.json" for folder in folders],
+        )
+
+    def applies_to(self, paths: Collection[str]) -> bool:
+        folders = tuple(self.folders(paths))
+        return bool(folders) and any(
+            p.startswith(folders) and self.is_test_module(p) for p in paths
+        )
+
+    def projects(self, paths: Collection[str], read: Read) -> list[str]:
+        from eeebot.runners.node import tools
+
+        return list(tools.by_folder(self, paths, read))
+
+    def why_not_ready(self, root: Path, paths: Collection[str], read: Read) -> str | None:
+        from eeebot.runners.node import tools
+
+        for folder, tool in tools.by_folder(self, paths, read).items():
+            around = (each for each in self.folders(paths) if folder.startswith(each))
+            installed = (root / each / "node_modules" / tool.name for each in around)
+            if tool.name != "node" and not any(each.exists() for each in installed):
+                return f"{tool.name} is not installed in {root / folder}"
+        return super().why_not_ready(root, paths, read)
+
+    def is_test_module(self, path: str) -> bool:
+        return path.endswith(self.suffixes) and bool(_TEST_MODULE.search(path))
+
+    def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
+        from eeebot.runners.node import tools
+
+        found = tools.by_folder(self, paths, read)
+        return [in_folder(folder, tool.for_people) for folder, tool in found.items()]
+
+    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, str]:
+        from eeebot.runners.node import tools
+
+        found: dict[str, str] = {}
+        known = self.projects(paths, read)
+        for folder in self.folders(paths):
+            is_covered = folder.startswith((*known, *found)) or any(
+                each.startswith(folder) for each in known
+            )
+            if not is_covered and tools.has_a_script(read(folder + self.manifest)):
+                found[folder] = in_folder(folder, "npm test")
+        return found
+
+    def places_for_tests(self, paths: Collection[str], report: Report) -> list[str]:
+        """Tests that lie at the top get their new fellows there too."""
+        files = filter(self.is_test_module, map(file_of, report.tests))
+        return ["."] if any("/" not in path for path in files) else []
+
+    def run_project(self, project: Project) -> Report:
+        from eeebot.runners.node import running, tools
+
+        tool = tools.by_folder(self, project.paths, project.read)[project.folder]
+        return running.run(project, tool)
+
+    def repeat_project(self, project: Project) -> list[dict[str, TestResult]]:
+        from eeebot.runners.node import running, tools
+
+        tool = tools.by_folder(self, project.paths, project.read)[project.folder]
+        return [running.run(project, tool, records=False).tests for _ in range(ROUNDS)]
+
+    def diagnose(
+        self, repository: Repository, commit: str, report: Report, surface: Sequence[str]
+    ) -> dict[str, Lack]:
+        from eeebot.runners.node import tools
+
+        return tools.lacks(self, repository, commit, report)
+
+    def inspect(self, work: "Work") -> "Inspection":
+        from eeebot.runners.node.inspection import NodeInspection
+
+        return NodeInspection(self, work)

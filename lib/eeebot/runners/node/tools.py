@@ -1,0 +1,152 @@
+"""Reads from `package.json` which tool tests a package, and with which options."""
+
+import json
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, Literal, NamedTuple
+
+from eeebot.git.repository import Repository
+from eeebot.runners.projects import ProjectRunner, innermost
+from eeebot.runners.report import Report, file_of
+from eeebot.runners.runner import Lack, Read
+
+_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"';&|])+|[;&|]+""")
+_OTHER_SCRIPT = re.compile(r"\b(?:npm run(?:-script)?|(?:yarn|pnpm)(?: run)?) +([\w:.-]+)")
+_NO_SCRIPT = "no test specified"
+_PROGRAM = re.compile(r"(?:.*/)?(jest|vitest|node|tsx)(?:\.[cm]?js)?")
+_VARIABLE = re.compile(r"[A-Z_]+=.*")
+# The gate chooses these itself: how results are shown, and that every test runs, once.
+_OURS = re.compile(
+    r"run|watch|-[iuw]|--(watch|coverage|no-coverage|collectCoverage|runInBand|maxWorkers|bail|ui"
+    r"|json|outputFile|reporters?|update|onlyChanged|changed|experimental-test-coverage"
+    r"|test-(reporter|concurrency|coverage|update))[\w.-]*(=.*)?|--test"
+)
+_TAKES_A_VALUE = re.compile(
+    r"-[crwC]|--(import|require|(experimental-)?loader|env-file|conditions|config|project|root|dir"
+    r"|maxWorkers|reporters?|outputFile|env(ironment)?|test-(reporter(-destination)?|concurrency"
+    r"|timeout|name-pattern|skip-pattern))"
+)
+_MISSING = re.compile(
+    r"""(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?"""
+    r"(@[\w.-]+/[\w.-]+|\w[\w.-]*)"
+)
+
+
+class Tool(NamedTuple):
+    """Its words are as the script has them, for a shell to read."""
+
+    name: Literal["node", "jest", "vitest"]
+    start: tuple[str, ...]  # Variables and the program.
+    options: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return "node --test" if self.name == "node" else self.name
+
+    @property
+    def for_people(self) -> str:
+        words = [
+            f"npx {word}" if word in ("jest", "vitest", "tsx") else word for word in self.start
+        ]
+        mode = {"node": ["--test"], "jest": [], "vitest": ["run"]}[self.name]
+        return " ".join([*words, *mode, *self.options, "PATH"])
+
+
+def by_folder(runner: ProjectRunner, paths: Collection[str], read: Read) -> dict[str, Tool]:
+    """A package is left to one above it that has the same tool."""
+    folders = runner.folders(paths)
+    tests = [path for path in paths if runner.is_test_module(path)]
+    found: dict[str, Tool] = {}
+    for folder in (each for each in folders if any(path.startswith(each) for path in tests)):
+        own = [path for path in tests if innermost(path, folders) == folder]
+        tool = _tool_of(manifest(read(f"{folder}package.json")), map(read, own))
+        above = (each.name for other, each in found.items() if folder.startswith(other))
+        if tool and tool.name not in above:
+            found[folder] = tool
+    return found
+
+
+def manifest(text: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return fields if isinstance(fields, dict) else {}
+
+
+def has_a_script(text: str) -> bool:
+    return _NO_SCRIPT not in _table(manifest(text), "scripts").get("test", _NO_SCRIPT)
+
+
+def dependencies(package: dict[str, Any]) -> set[str]:
+    return {*_table(package, "dependencies"), *_table(package, "devDependencies")}
+
+
+def lacks(
+    runner: ProjectRunner, repository: Repository, commit: str, report: Report
+) -> dict[str, Lack]:
+    """The tests that fail for a package that is declared, and not installed."""
+    folders, found = runner.folders(repository.files(commit)), {}
+    for test, result in report.failures().items():
+        if not (missing := _MISSING.search(result.detail)):
+            continue
+        for folder in (each for each in folders if file_of(test).startswith(each)):
+            text = repository.read_path(commit, f"{folder}package.json") or b""
+            if missing[1] in dependencies(manifest(text.decode("utf-8-sig", errors="replace"))):
+                where = posixpath.dirname(folder) or "the project"
+                remedy = f"Run `npm install` in {where}."
+                found[test] = Lack(f"the package {missing[1]} is not installed", remedy)
+    return found
+
+
+def _tool_of(package: dict[str, Any], tests: Iterator[str]) -> Tool | None:
+    scripts = _table(package, "scripts")
+    script = scripts.get("test", "")
+    for _ in range(2):
+        script = _OTHER_SCRIPT.sub(lambda found: scripts.get(found[1], found[1]), script)
+    command: list[str] = []
+    for word in [*_WORD.findall(script), ";"]:
+        if word[0] not in ";&|":
+            command.append(word)
+        elif tool := _tool_in(command):
+            return tool
+        else:
+            command = []
+    if not script or _NO_SCRIPT in script:
+        if "vitest" in dependencies(package):
+            return Tool("vitest", ("vitest",))
+        if "jest" in dependencies(package):
+            return Tool("jest", ("jest",))
+    return Tool("node", ("node",)) if any("node:test" in text for text in tests) else None
+
+
+def _tool_in(command: list[str]) -> Tool | None:
+    """What comes before the program, such as `c8` or `cross-env`, is left out."""
+    programs = {found[1]: n for n, w in enumerate(command) if (found := _PROGRAM.fullmatch(w))}
+    if not programs:
+        return None
+    first = last = min(programs.values())
+    name: Literal["node", "jest", "vitest"] = "node"
+    if "vitest" in programs:
+        name, last = "vitest", programs["vitest"]
+    elif "jest" in programs:
+        name, last = "jest", programs["jest"]
+    elif "--test" not in command:
+        return None
+    start = (*filter(_VARIABLE.fullmatch, command[:first]), *command[first : last + 1])
+    options: list[str] = []
+    files: list[str] = []
+    words = iter(command[last + 1 :])
+    for word in words:
+        given = [word, next(words, "")] if _TAKES_A_VALUE.fullmatch(word) else [word]
+        if not _OURS.fullmatch(word):
+            # Only for Node is it known which words are not the values of options.
+            (files if name == "node" and word[0] != "-" else options).extend(given)
+    return Tool(name, start, tuple(options), tuple(files))
+
+
+def _table(package: dict[str, Any], key: str) -> dict[str, str]:
+    table = package.get(key)
+    return {k: v for k, v in table.items() if isinstance(v, str)} if isinstance(table, dict) else {}

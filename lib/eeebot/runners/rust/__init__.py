@@ -1,0 +1,1 @@
+"""Rust, tested by `cargo test`."""
