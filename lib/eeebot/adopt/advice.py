@@ -42,5 +42,6 @@ def notes(instance: Instance, trial: Trial) -> Iterator[str]:
             way_out = f"Or commit `without: [{runner.name}]` under `gate:` in {SETTINGS_FILE}."
             yield f"Some tests cannot run: {why}. {runner.how_to_install} {way_out}"
         yield from runner.advice(Checks(instance).sandbox, paths, report)
+    yield from trial.notes
     if ".gitmodules" in paths:
         yield "Submodules are empty in the sandbox. If the tests need one, add it to gate.carry."

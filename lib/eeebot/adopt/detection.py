@@ -31,6 +31,7 @@ class Trial(NamedTuple):
     gate: GateSettings  # What it ran with.
     to_carry: list[str]  # What the tests need that those settings did not have.
     fails_without: bool  # And does not merely skip tests.
+    notes: tuple[str, ...] = ()  # On the linters that were tried.
 
 
 def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from eeebot.adopt import advice, detection
+from eeebot.adopt import advice, detection, linters
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import remove_tree, write_atomic
@@ -86,7 +86,11 @@ def _try_tests(instance: Instance, tree: str, prepare: str | None) -> detection.
     if has_settings and trial.fails_without:
         raise EeebotError("the tests need ignored files", advice.how_to_carry(trial))
     defects.as_feed(instance, tree, trial.report, [])  # Refuses a broken environment.
-    return trial
+    if has_settings:
+        return trial
+    gate = trial.gate
+    chosen = linters.choose(instance, tree, gate | {"carry": gate["carry"] + trial.to_carry})
+    return trial._replace(gate=gate | {"checks": chosen.checks}, notes=tuple(chosen.notes))
 
 
 def _require_fit(instance: Instance, main: str, tip: str) -> None:
@@ -226,6 +230,7 @@ def _choices(instance: Instance, sandbox: Sandbox, report: Report, is_new: bool)
         "prepare": settings["gate"].get("prepare", ""),
         "tests": f"{report.found} in {report.seconds:.1f} s; {failing_tests.summary(instance)}",
         "survey": findings.what_it_may_cost(settings),
+        "checks": ", ".join(check["name"] for check in settings["gate"]["checks"]),
         "state": f"{FOLDER}/, on branch {BRANCH}",
     }
     return {label: text for label, text in choices.items() if text}

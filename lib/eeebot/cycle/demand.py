@@ -11,7 +11,7 @@ from eeebot.checks.running import Checks
 from eeebot.demand import findings, queue
 from eeebot.fitness import targets
 from eeebot.git import branches, readiness
-from eeebot.landing import decisions, landings, reverts, reviews, sync
+from eeebot.landing import decisions, landings, manual_reverts, reverts, reviews, sync
 from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
 from eeebot.runners.sandbox import Sandbox
@@ -41,6 +41,7 @@ def run(instance: Instance) -> str:
 
 def _notice_what_people_did(instance: Instance) -> list[str]:
     news = list(decisions.notice(instance))
+    news += manual_reverts.notice(instance)
     if remote := instance.remote:
         news += [f"{remote.down}, so this host works alone"] if remote.down else []
         news += landings.note_unrecorded(instance)

@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from eeebot.base.text import count, digest
+from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Check, Demand, Finding, Kind, ProofKind, Verdict
 
@@ -56,7 +57,8 @@ def _key(instance: Instance, request: Request) -> str:
     from eeebot.checks.running import Checks  # Slow to import, and most callers only read.
 
     gate = instance.settings(request["base"])["gate"]
-    return digest(request, Checks(instance, gate).conditions)
+    reverted = History(instance).reverts_by_people()  # After a reset, the request is as it was.
+    return digest(request, Checks(instance, gate).conditions, reverted)
 
 
 def headline(verdict: Verdict) -> str:

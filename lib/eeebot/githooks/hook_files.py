@@ -58,6 +58,14 @@ class HookFiles:
             if not (is_found and is_ours(hook) and os.access(hook, os.X_OK))
         ]
 
+    def their_own(self, name: str) -> Path | None:
+        """A hook that the project wrote, and that Git would run before `init`."""
+        folder = self.theirs.parent if self.theirs.name == "_" else self.theirs  # Husky's stubs.
+        hook = folder / name
+        if not hook.is_file() or not (os.access(hook, os.X_OK) or folder != self.theirs):
+            return None
+        return None if is_ours(hook) or _BY_PRE_COMMIT in hook.read_bytes() else hook
+
     def describe(self) -> str:
         text = ", ".join(NAMES)
         has_others = _aside(self.folder).exists() or any(self.folder.glob("*.legacy"))

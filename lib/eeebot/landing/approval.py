@@ -104,11 +104,10 @@ def _judged(instance: Instance, cycle: Cycle, tip: str, tree: str) -> Verdict:
             f"on {instance.main}'s tip the gate is red for {cycle['id']}: {problem}",
             _two_ways_out(cycle),
         )
-    # The record keeps what the person was asked about.
-    was_asked = verdict["result"] == "green" and cycle["gate"]["result"] == "needs_person"
-    if was_asked:
-        return verdict | {"result": "needs_person", "findings": cycle["gate"]["findings"]}
-    return verdict
+    # The record keeps what the person was asked about, such as a reviewer's objection.
+    both = (*cycle["gate"].get("findings", []), *verdict.get("findings", []))
+    findings = list({finding["problem"]: finding for finding in both}.values())
+    return verdict | {"result": "needs_person", "findings": findings} if findings else verdict
 
 
 def _pushed(instance: Instance, cycle: Cycle, merge: str) -> bool:

@@ -8,9 +8,10 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import clip, one_line
 from eeebot.checks import bisection
 from eeebot.demand import controls
+from eeebot.gate.rules.reverted import changes_of
 from eeebot.git import messages
-from eeebot.git.repository import LOOP_IDENTITY, Change, CommitInfo
-from eeebot.landing import decisions, sync
+from eeebot.git.repository import LOOP_IDENTITY, CommitInfo
+from eeebot.landing import decisions, manual_reverts, sync
 from eeebot.landing.undoing import EntangledError, undo
 from eeebot.runners import table
 from eeebot.runners.sandbox import Sandbox
@@ -72,6 +73,7 @@ def _open_by_name(instance: Instance, name: str, reason: str | None) -> str:
     instance.store.repair()
     sync.catch_up(instance)
     list(decisions.notice(instance))  # Its review may have been merged a moment ago.
+    list(manual_reverts.notice(instance))
     landed, tip = History(instance).find(name), instance.tip()
     if landed["outcome"] != "integrated":
         remedy = "`eeebot reject` turns it down." if landed["outcome"] == "in_review" else None
@@ -94,10 +96,13 @@ def _open_by_name(instance: Instance, name: str, reason: str | None) -> str:
     if not repository.changes(tip, tree):
         raise EeebotError(f"{instance.main} no longer has its changes", "There is nothing to do.")
     why = (reason or "").strip() or "the operator asked for it"
-    return _open(instance, landed, tip, tree, why, f"Reverted by the operator. {reason or ''}")
+    evidence = f"Reverted by the operator. {reason or ''}"
+    return _open(instance, landed, tip, tree, why, evidence, one_line(repository.person()))
 
 
-def _open(instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evidence: str) -> str:
+def _open(
+    instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evidence: str, by: str = ""
+) -> str:
     repository = instance.repository
     Sandbox(repository).require()
     cycle = flight.opening()
@@ -108,6 +113,8 @@ def _open(instance: Instance, landed: Cycle, tip: str, tree: str, why: str, evid
     with locks.hold(instance.private, "state"):
         repository.swap(f"cycle/{cycle['id']}", None, commit)
     demand = landed["demand"] | {"reverts": Reverted(cycle=landed["id"], merge=landed["merge"])}
+    if by:
+        demand["reverts"]["by"] = by
     cycle |= Cycle(
         presented=[demand],
         demand=demand,
@@ -137,21 +144,14 @@ def _reverts_of(instance: Instance, landed: Cycle) -> Iterator[Cycle]:
             yield cycle
 
 
-def _changes_of(instance: Instance, landed: Cycle) -> dict[str, Change]:
-    """Of its own files. The merge of a review can bring a person's commits along."""
-    repository, merge = instance.repository, landed["merge"]
-    changes = repository.changes(repository.commit_info(merge).parents[0], merge)
-    return {path: change for path, change in changes.items() if path in landed["executor"]["files"]}
-
-
 def _without(instance: Instance, landed: Cycle, tip: str) -> str:
-    return undo(instance.repository, _changes_of(instance, landed), tip)
+    return undo(instance.repository, changes_of(instance.repository, landed), tip)
 
 
 def _is_built_on(instance: Instance, landed: Cycle, tip: str) -> bool:
     """Whether later work names a file or a definition that the cycle added, tested or not."""
     read, added = instance.repository.read, set[bytes]()
-    for path, (old, new) in _changes_of(instance, landed).items():
+    for path, (old, new) in changes_of(instance.repository, landed).items():
         if new and not old:
             added.add(path.rpartition("/")[2].partition(".")[0].encode(errors="replace"))
         if new and new.is_file:

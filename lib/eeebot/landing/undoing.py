@@ -18,7 +18,7 @@ class EntangledError(Exception):
 def undo(repository: Repository, changes: dict[str, Change], tree: str) -> str:
     """`tree` without `changes`."""
     edits = {
-        path: _undone(repository, path, change, repository.entry(tree, path))
+        path: undo_file(repository, path, change, repository.entry(tree, path))
         for path, change in changes.items()
     }
     return repository.edit_tree(tree, edits)
@@ -46,7 +46,7 @@ def _edits(
             yield start, end, tuple(new[first:last])
 
 
-def _undone(repository: Repository, path: str, change: Change, now: Entry | None) -> Entry | None:
+def undo_file(repository: Repository, path: str, change: Change, now: Entry | None) -> Entry | None:
     if now in change:
         return change.old
     if change.old and change.new and now and now.is_file:

@@ -7,6 +7,8 @@ from typing import Literal, NotRequired, TypedDict
 
 from eeebot.base.schemas import Location
 
+MAX_CHECKS = 24  # As in the schema.
+
 
 class CheckSettings(TypedDict):
     name: str

@@ -10,7 +10,7 @@ from eeebot.base.text import one_line
 from eeebot.state.cycles import undoes
 from eeebot.state.history_index import HistoryIndex
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, Reverted
 from eeebot.state.store import Snapshot
 
 _MAX_MISTIMED = 500  # Commits in a row. Looking no further keeps a query's cost from growing.
@@ -57,6 +57,16 @@ class History:
     def landed_as(self, commit: str) -> Cycle | None:
         """The cycle that this commit brought to main, even by a squash that does not name it."""
         return next((c for c in self._naming(commit) if c.get("merge") == commit), None)
+
+    def is_named(self, commit: str) -> bool:
+        """Whether any record names it as a merge. No record is read for this."""
+        return bool(self._index.ids_naming(commit))
+
+    def reverts_by_people(self) -> list[Reverted]:
+        """All that people have taken off main, with `eeebot revert` or otherwise."""
+        found = filter(None, map(self.get, self._index.ids_sharing_a_merge()))
+        reverts = (each["demand"].get("reverts") for each in found if each["outcome"] == "reverted")
+        return [each for each in reverts if each and "by" in each]
 
     def revert_of(self, cycle: Cycle) -> Cycle | None:
         """The cycle that took this one off main again."""

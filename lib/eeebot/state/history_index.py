@@ -67,6 +67,14 @@ class HistoryIndex:
         """The cycles of which some version's text names this merge. Nothing is parsed for it."""
         return self._column("SELECT cycle FROM cycle_merges WHERE merge = ? ORDER BY 1", merge)
 
+    def ids_sharing_a_merge(self) -> list[str]:
+        """The reverts, and the cycles that they are about."""
+        query = """
+            SELECT DISTINCT cycle FROM cycle_merges WHERE merge IN
+                (SELECT merge FROM cycle_merges GROUP BY merge HAVING count(*) > 1) ORDER BY 1
+        """
+        return self._column(query)
+
     def days(self) -> Iterator[str]:
         """The days on which a cycle finished, latest first."""
         day = "~"

@@ -118,6 +118,12 @@ def after(cycle: Cycle, recorded: Standing | None) -> Standing | None:
         return standing | {"status": "done", "failures": standing["failures"] * was_reverted}
     if outcome == "reverted":
         standing["cleared"] = cycle["finished"]
+    if outcome == "reverted" and not work:  # A person did it with Git, and told the loop nothing.
+        if has_waiting_work(before) or cycle["demand"]["kind"] == "defect":
+            return before | {"attempts": attempts}
+        if cycle["demand"]["kind"] == "priority":
+            question = f"{cycle['reason']}. Should it be done again, and how?"
+            return _asking(standing, cycle, question)
     if outcome in ("in_review", "candidate"):
         return standing | {"status": "waiting"}
     return _resting(standing, cycle)
