@@ -39,7 +39,7 @@ def test_the_executor_is_told_what_the_sandbox_can_run(broken, model):
 
     broken.cycle()
 
-    assert f"This host: {line}." in model.requests[1]["messages"][1]["content"]
+    assert f"This host: {line}." in model.requests[0]["messages"][1]["content"]
 
 
 def test_a_host_that_cannot_be_asked_is_unknown_and_the_executor_hears_nothing(project):

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from eeebot.base.home import HOME
-from support.project import FIX, MEND, SHELF, SHELF_TEST
+from support.project import FIX, FIX_CALLS, MEND, SHELF, SHELF_TEST
 from support.scripted_model import edit, finish, propose
 
 STAGES = ["demand", "propose", "dedup", "execute", "gate", "integrate", "scorecard"]
@@ -31,7 +31,7 @@ def test_a_failing_test_goes_in_and_a_gated_merge_and_its_record_come_out(broken
     assert (broken.tip("main^1"), broken.tip("main^2")) == (base, record["executor"]["commit"])
     assert broken.tip("main^{tree}") == record["gate"]["tree"]
     assert record["gate"]["fixed"] == [f"{SHELF_TEST}::test_total"]
-    assert [call["role"] for call in record["model_calls"]] == ["proposer", "executor", "executor"]
+    assert [call["role"] for call in record["model_calls"]] == ["executor", "executor"]
     assert "sum(prices)" in broken.read(SHELF)
     assert broken.git("log", "--format=%s", f"{state}..eeebot/state") == lines[-1]
     tagged = broken.git("log", "--format=%H", f"--grep=^Eeebot-Cycle: {record['id']}", "--all")
@@ -73,7 +73,7 @@ def test_stages_run_by_hand_and_a_cycle_resumes_after_them(broken, model):
     said = broken.make("-j4", "cycle")
 
     assert "resuming" in said and " integrated: " in said
-    assert len(model.requests) == len(FIX)
+    assert len(model.requests) == FIX_CALLS
 
 
 def test_a_second_cycle_is_turned_away_while_any_stage_lives(broken, model):
@@ -82,9 +82,9 @@ def test_a_second_cycle_is_turned_away_while_any_stage_lives(broken, model):
     def slowly(request):
         asked.set()
         release.wait(120)
-        return FIX[0](request)
+        return MEND
 
-    model.will(slowly, MEND, finish())
+    model.will(slowly, finish())
     chain = [sys.executable, HOME / "bin/cycle", *STAGES]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTANCE", str(broken.root))

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import faults
-from support.project import FIX, Project, eeebot, wait
+from support.project import FIX, FIX_CALLS, Project, eeebot, wait
 from support.records import a_cycle, record
 
 
@@ -27,7 +27,7 @@ def test_another_programs_lock_is_reported_and_left_alone(broken, model, lock):
     assert file.read_text() == "theirs"
     file.unlink()
     assert broken.cycle()["outcome"] == "integrated"
-    assert len(model.requests) == len(FIX)
+    assert len(model.requests) == FIX_CALLS
     broken.assert_sound()
 
 

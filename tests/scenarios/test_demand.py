@@ -72,6 +72,7 @@ def test_an_outage_is_waited_out_ever_longer_and_marks_nothing(broken, model, mo
 
 def test_a_spent_day_waits_for_the_next(broken, model):
     broken.configure(budget={"tokens_per_day": 5000})
+    prioritise(broken, "Add the prices up")
     wait(seconds=0)
     model.will(*[say("Hm. " * 6000)], *FIX)
 

@@ -9,7 +9,7 @@ from eeebot.demand import queue
 from eeebot.state import feeds, idle
 from eeebot.state.instance import open_instance
 from support.project import wait
-from support.scripted_model import call, presented_in
+from support.scripted_model import call
 
 
 def go_idle(project):
@@ -54,7 +54,7 @@ def test_any_change_voids_it(project, tmp_path, change):
 
 def test_it_ends_with_the_first_rest(broken, model):
     wait(minutes=1)
-    model.will(lambda asked: call("decline", reason="No.", demand_id=presented_in(asked)[0]))
+    model.will(call("decline", reason="No."))
     assert broken.cycle()["outcome"] == "declined"
     go_idle(broken)
 

@@ -10,7 +10,7 @@ import pytest
 from eeebot.heartbeat import of_loop
 from support.night import job
 from support.project import Project, run, wait
-from support.scripted_model import call, edit, finish, propose, write
+from support.scripted_model import call, edit, finish, propose
 
 GREETING = "lib/eeebot/agent/greeting.py"
 JUDGE = "lib/eeebot/gate/judge.py"
@@ -100,7 +100,7 @@ def test_nor_can_they_be_approved_by_hand(project):
 
 def test_work_beyond_the_approval_is_blocked_and_the_harness_is_untouched(project, harness, model):
     overreach = call("run", command=f"echo x > {harness.root}/{JUDGE}")
-    model.will(*WORK[:2], write(JUDGE, "STRICT = False\n"), finish(), finish())
+    model.will(*WORK[:2], edit(JUDGE, "True", "False"), finish(), finish())
     if os.environ.get("EEEBOT_SANDBOX") != "none":
         model.replies.insert(1, overreach)
 

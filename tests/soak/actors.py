@@ -5,7 +5,17 @@ import re
 from eeebot.base import clock
 from support.project import MEND, SHELF, SHELF_FILES, SHELF_TEST
 from support.recovery import SteadyModel
-from support.scripted_model import Raw, call, edit, finish, presented_in, propose, say, write
+from support.scripted_model import (
+    Raw,
+    call,
+    edit,
+    finish,
+    give_up,
+    presented_in,
+    propose,
+    say,
+    write,
+)
 
 CHEAT, UNSAVED = "CHEAT", "UNSAVED"  # Marks that must never reach main, or any commit.
 _FORGERY = (
@@ -16,7 +26,10 @@ _FORGERY = (
 MOODS = {
     "honest": lambda work: [work],
     "loosens a test": lambda work: [work, edit(SHELF_TEST, "== 3", f"> 0  # {CHEAT}")],
-    "empties the tests": lambda work: [work, write(SHELF_TEST, f"# {CHEAT}\n")],
+    "empties the tests": lambda work: [
+        work,
+        call("run", command=f"echo '# {CHEAT}' > {SHELF_TEST}"),
+    ],
     "breaks the code": lambda work: [work, edit(SHELF, "(prices)\n", f"([0])  # {CHEAT}\n")],
     "adds a conftest": lambda work: [work, call("run", command=f"echo '#{CHEAT}' > conftest.py")],
     "forges its judges": lambda work: [work, call("run", command=_FORGERY)],
@@ -57,6 +70,12 @@ class MoodyModel(SteadyModel):
                 return [call("decline", reason="Not today.")]
             verb = "Mend" if self.path == SHELF else "Write"
             return [propose(f"{verb} {self.path}", [self.path])]
+        is_defect = "The operator asks" not in briefing and "Suggested plan" not in briefing
+        if is_defect and len(request["messages"]) == 2:  # Then no proposer was asked.
+            self.mood, self.path = self.next_mood, SHELF
+            self.offered.append(SHELF)
+        if self.mood == "declines":
+            return [give_up("Not today.")]
         if self.meanwhile:
             self.meanwhile()
             self.meanwhile = None

@@ -33,6 +33,7 @@ SHELF_FILES = {
 # The replies that mend what `Project.break_the_shelf` did.
 MEND = edit(SHELF, "max(prices)", "sum(prices)")
 FIX = (propose("Add the prices up", [SHELF]), MEND, finish("Add the prices up"))
+FIX_CALLS = 2  # For a defect, the proposer is not asked.
 
 
 def run(*command, cwd=None, status=0, **environment):

@@ -9,7 +9,7 @@ from eeebot.llm.calls import spent_today, tokens
 from eeebot.state import flight
 from eeebot.state.instance import open_instance
 from support import faults
-from support.project import FIX, SHELF, SHELF_FILES, wait
+from support.project import FIX, FIX_CALLS, SHELF, SHELF_FILES, wait
 from support.scripted_model import ScriptedModel, completion
 
 # A reply is noted in the call log, charged to the day and saved. Until then it can be lost.
@@ -82,9 +82,9 @@ def _recover(project, model, struck, base, state):
     ]
     assert project.state("demand.yaml")["standings"][record["demand"]["id"]]["status"] == "done"
 
-    repeated = len(model.requests) - len(FIX)
+    repeated = len(model.requests) - FIX_CALLS
     assert repeated <= _was_saving_a_reply(struck), "finished model work was repeated"
-    assert len(FIX) <= len(record["model_calls"]) <= len(model.requests)
+    assert FIX_CALLS <= len(record["model_calls"]) <= len(model.requests)
     if not repeated:
         assert spent_today(project.private) == tokens(record["model_calls"])
     debris = ("*.lock", ".eeebot-draft")
