@@ -138,7 +138,7 @@ def test_a_new_test_of_a_command_proves_a_feature(gate):
 
     said = gate.says(files, with_checks(gate, SPEC, files=SHELL_FILES))
 
-    assert "proven: check:spec::takes the tax off fails on the base" in said
+    assert "Proven: check:spec::takes the tax off fails on the base" in said
 
 
 def test_a_failure_of_a_command_is_a_defect_that_is_traced_and_mended(project, model):

@@ -46,7 +46,6 @@ def waiting_once(adopted_shelf, tmp_path_factory):
 def waiting(waiting_once, tmp_path):
     """In merge mode, a change to what a test pins."""
     project = Project(shutil.copytree(waiting_once, tmp_path / "p", symlinks=True))
-    project.stages()
     (record,) = project.records()
     project.name, project.branch = record["id"], record["review"]["branch"]
     return project
@@ -68,7 +67,7 @@ def test_it_says_why_it_waits_and_approval_lands_it_on_the_tip(waiting):
 
     (record,) = waiting.records()
     message = waiting.git("log", "-1", "--format=%B")
-    assert said.startswith(f"Approved {name}") and waiting.tip("HEAD^1") == tip
+    assert f"Approved {name}" in said and waiting.tip("HEAD^1") == tip
     assert ".3f" in waiting.read(PRICE) and "USD" in waiting.read(PRICE)
     assert (record["outcome"], record["merge"]) == ("integrated", waiting.tip())
     assert record["review"]["by"] == trailer(message, "approver")

@@ -71,7 +71,7 @@ def _land(instance: Instance, cycle: Cycle, person: str) -> Cycle | None:
 def _on_the_tip(instance: Instance, cycle: Cycle, tip: str) -> tuple[str, str]:
     """Main's tip with the branch's changes but not its record, and the merge's second parent."""
     repository, gated_on = instance.repository, cycle["gate"]["base"]
-    head = reviews.heads(instance).get(cycle["id"])
+    head = reviews.heads(instance).get(cycle["id"]) or repository.tip(cycle["review"]["branch"])
     if not head or not repository.has(gated_on):
         raise EeebotError(
             f"this clone lacks the branch {cycle['review']['branch']}",

@@ -87,8 +87,10 @@ def _reject_unlanded(instance: Instance, name: str, reason: str) -> bool:
 
 def _is_deleted(instance: Instance, cycle: Cycle) -> bool:
     review = cycle["review"]
-    if "remote" not in review:
-        return not instance.repository.tip(review["branch"])
+    if "remote" not in review:  # A clone that never had the branch cannot have deleted it.
+        repository, branch = instance.repository, review["branch"]
+        is_kept = any(name.endswith(f"/{branch}") for name in repository.refs("refs/"))
+        return not is_kept and repository.has(cycle["executor"]["commit"])
     return bool(instance.remote) and cycle["id"] not in reviews.heads(instance)
 
 

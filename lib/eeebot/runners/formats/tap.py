@@ -49,7 +49,10 @@ def parse(content: bytes, name: Namer) -> Report:
 
 def read(content: bytes) -> Iterator[Case]:
     reader = _Reader()
-    for line in _COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n"):
+    lines = _COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n")
+    if _POINT.fullmatch(lines[-1].strip()):
+        raise UnreadableError("is cut off: its last test has no line end")
+    for line in lines:
         reader.take(line.rstrip())
     return _cases(reader.finished(), ())
 
