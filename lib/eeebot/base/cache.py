@@ -37,7 +37,7 @@ class Cache:
         """What was put there, or None."""
         try:
             query = "SELECT value FROM memo WHERE kind = ? AND key = ?"
-            row = self.database.execute(query, (kind, key)).fetchone()
+            row = self.database.execute(query, _storable(kind, key)).fetchone()
             return json.loads(row[0]) if row else None
         except (sqlite3.DatabaseError, ValueError) as error:
             self._rebuild_after(error)
@@ -47,10 +47,10 @@ class Cache:
         """`value` is JSON-like. With `keep`, only so many of this kind stay, the newest."""
         try:
             with self.database as database:
-                row = (kind, key, json.dumps(value))
+                row = (*_storable(kind, key), json.dumps(value))
                 database.execute("REPLACE INTO memo VALUES (?, ?, ?)", row)
                 if keep:
-                    database.execute(_DROP_OLDEST, (kind, keep))
+                    database.execute(_DROP_OLDEST, (row[0], keep))
         except sqlite3.DatabaseError as error:
             self._rebuild_after(error)
 
@@ -82,6 +82,11 @@ class Cache:
     def close(self) -> None:
         if database := self.__dict__.pop("database", None):
             database.close()
+
+
+def _storable(*texts: str) -> list[str]:
+    """A key may hold a file's name, and that may not be UTF-8."""
+    return [text.encode(errors="backslashreplace").decode() for text in texts]
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

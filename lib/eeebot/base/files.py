@@ -20,7 +20,7 @@ class DamagedFileError(EeebotError):
 def write_atomic(path: Path, content: bytes, mode: int = 0o666, draft: Path | None = None) -> None:
     """Publish `content` by renaming a draft, which by default lies beside `path`."""
     make_folder(path.parent)
-    draft = draft or path.with_name(f".draft-{os.getpid()}")
+    draft = draft or path.with_name(f".draft-{unique_name()}")
     draft.unlink(missing_ok=True)
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
@@ -30,6 +30,11 @@ def write_atomic(path: Path, content: bytes, mode: int = 0o666, draft: Path | No
         rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def unique_name() -> str:
+    """A process's id is not enough: containers that share a volume each count from 1."""
+    return f"{os.getpid()}-{os.urandom(4).hex()}"
 
 
 def rename(source: Path, target: Path) -> None:

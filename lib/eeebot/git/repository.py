@@ -16,7 +16,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
-from eeebot.base.files import write_atomic
+from eeebot.base.files import unique_name, write_atomic
 from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git import formats, location, reflog, signing
@@ -62,7 +62,7 @@ def store_object(git_dir: Path, item: ShaFile) -> None:
     # dulwich's own writer does not sync, and leaves a lock file behind on a full disk.
     name = item.id.decode()
     folder = git_dir / "objects" / name[:2]
-    draft = folder / f"tmp_obj_{os.getpid()}"  # The name that `git gc` tidies away.
+    draft = folder / f"tmp_obj_{unique_name()}"  # The name that `git gc` tidies away.
     write_atomic(folder / name[2:], item.as_legacy_object(), 0o444, draft)
 
 

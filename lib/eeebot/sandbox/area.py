@@ -1,12 +1,13 @@
 """The folders in which scratch trees lie. A large tree is kept, swept, for the next run."""
 
+import fcntl
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from eeebot.base.files import DamagedFileError, read_json, remove_tree
+from eeebot.base.files import DamagedFileError, read_json, remove_tree, unique_name
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 
@@ -19,8 +20,12 @@ def copy_of(repository: Repository, tree: str) -> Iterator[Copy]:
     """The folder above the copy is this caller's alone too."""
     area = repository.private / "scratch"
     area.mkdir(parents=True, exist_ok=True)
-    _remove_abandoned(area)
-    own = area / f"{os.getpid()}-{os.urandom(4).hex()}"
+    with _in_use(area):
+        yield from _copy_in(area, repository, tree)
+
+
+def _copy_in(area: Path, repository: Repository, tree: str) -> Iterator[Copy]:
+    own = area / unique_name()
     times_tell = sees_every_write(area)
     keeps = times_tell and len(repository.files(tree)) >= MIN_WORTH_KEEPING
     try:
@@ -80,8 +85,20 @@ def sees_every_write(area: Path) -> bool:
     return not kinds & {b"tmpfs", b"ramfs"}
 
 
-def _remove_abandoned(area: Path) -> None:
-    """Remove what killed runs left. A folder's name starts with its owner's process id."""
-    for folder in area.iterdir():
-        if folder.name not in _SPARES and not Path("/proc", folder.name.partition("-")[0]).exists():
-            remove_tree(folder)
+@contextmanager
+def _in_use(area: Path) -> Iterator[None]:
+    """Whoever finds nobody else here removes what killed runs left.
+
+    By a lock, since a job in another container is alive without being in our /proc.
+    """
+    descriptor = os.open(area, os.O_RDONLY)
+    try:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for folder in area.iterdir():
+                if folder.name not in _SPARES:
+                    remove_tree(folder)
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(descriptor)
