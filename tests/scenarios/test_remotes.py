@@ -6,8 +6,9 @@ import pytest
 import yaml
 
 from eeebot.base.errors import EeebotError
+from eeebot.fitness import local_ci, stocktake
 from eeebot.landing import decisions
-from eeebot.state import flight
+from eeebot.state import feeds, flight
 from eeebot.state.instance import open_instance
 from support import faults
 from support.project import Project, eeebot, run, wait
@@ -367,3 +368,23 @@ def test_work_that_the_remote_refuses_can_be_rejected(ready):
         decisions.reject(instance, *flight.ids(instance.private), "It holds a large file")
 
     assert ready.cycle()["outcome"] == "rejected" and standing(ready)["status"] == "resting"
+
+
+def test_two_hosts_that_find_different_things_each_say_so_once(broken):
+    share(broken)
+    broken.eeebot("local-ci")
+    other = clone(broken, "other")
+    pushed_by_a_person(broken, {"docs/a.md": "The other host first sees the failure here.\n"})
+
+    def take_turns():
+        for host, gauge in ((other, "load"), (broken, "disk")):
+            catch_up(host)
+            with open_instance(host.root) as instance:
+                local_ci.run(instance)
+                record = {"probe": "present", "gauges": {gauge: "present"}}
+                feeds.note(host.private, "host-metrics", record)
+                stocktake.commit(instance, "host-metrics", gauge)
+        return origin_of(broken).tip(STATE)
+
+    assert take_turns() == take_turns()
+    assert broken.state("feeds/host-metrics.yaml")["gauges"] == {"disk": "present"}

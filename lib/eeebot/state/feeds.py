@@ -6,16 +6,17 @@ feed is a line in `FEEDS`, a schema of its name with a `probe`, and a call to `n
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, overload
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, read_note, write_json
-from eeebot.base.text import one_line
+from eeebot.base.text import digest, one_line
 from eeebot.state.instance import Instance
 from eeebot.state.records import Probe, Typed
-from eeebot.state.store import Edit, Snapshot
+from eeebot.state.store import BRANCH, Edit, Snapshot
 
 T = TypeVar("T")
 Freshness = Literal["fresh", "stale", "never_ran"]
@@ -163,8 +164,22 @@ def publish(private: Path, edit: Edit, now: datetime) -> None:
 
 
 def publish_record(private: Path, edit: Edit, name: str) -> None:
-    if (run := last_run(private, name)) and run["record"]:
+    """Hosts find different things. Each says so once, or they would take turns for ever."""
+    run = last_run(private, name)
+    if not run or not run["record"]:
+        return
+    if not _is_shared(edit):
         put(edit, name, run["record"])
+        return
+    file, word = _file(private, f"{name}-said"), {"said": digest(run["record"], run["inputs"])}
+    is_said = read_note(file, "said") == word
+    if not is_said or not read(edit, name):
+        put(edit, name, run["record"])
+        edit.afterwards.append(partial(write_json, file, word))
+
+
+def _is_shared(state: Snapshot) -> bool:
+    return any(ref.endswith(f"/{BRANCH}") for ref in state.repository.refs("refs/remotes/"))
 
 
 def _lapse(private: Path, feed: Feed, now: datetime) -> str:

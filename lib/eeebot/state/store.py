@@ -64,6 +64,7 @@ class Edit(Snapshot):
     def __init__(self, repository: Repository, cache: Cache, commit: str | None) -> None:
         super().__init__(repository, cache, commit)
         self.files: dict[str, Entry | None] = {}
+        self.afterwards: list[Callable[[], None]] = []  # Called once the state has the changes.
 
     def put(self, path: str, record: Mapping[str, object]) -> None:
         from eeebot.state import codec
@@ -95,7 +96,7 @@ class Store:
 
     def update(self, change: Callable[[Edit], str], author: str = LOOP_IDENTITY) -> bool:
         """Commit what `change` does, with the message that it returns. False if it did nothing."""
-        repository = self._repository
+        repository, is_new = self._repository, False
         self.repair()
         with locks.hold(repository.private, "state"):
             while True:
@@ -103,13 +104,16 @@ class Store:
                 message = change(edit)
                 tree = repository.edit_tree(edit.commit, edit.files)
                 if edit.commit and tree == repository.commit_info(edit.commit).tree:
-                    return False
+                    break
                 parents = [edit.commit] if edit.commit else []
                 commit = repository.add_commit(tree, parents, message, author)
                 # This fails only if a person committed to the branch meanwhile.
                 if branches.advance(repository, BRANCH, edit.commit, commit):
-                    self.has_committed = True
-                    return True
+                    self.has_committed = is_new = True
+                    break
+            for follow_up in edit.afterwards:
+                follow_up()
+        return is_new
 
     def repair(self) -> None:
         """Finish what a killed run began, and put the checkout there if it is missing."""
