@@ -1,4 +1,5 @@
 # Runs a cycle on each repository in the list. Keep it in a repository of its own.
+# GitHub stops the schedule of a public repository after 60 days without activity in it.
 # Each instance's eeebot.yaml needs `integrate: {remote: origin}`. After `eeebot init`, push its state
 # once, with `git push origin main eeebot/state`.
 name: eeebot

@@ -93,6 +93,7 @@ MEANINGS = {
         "OpenRouter": (429, routed("m is temporarily rate-limited upstream")),
     },
     OutOfCreditError: {
+        "LiteLLM": (429, error(f"litellm.RateLimitError: OpenAIException - {QUOTA}", code="429")),
         "OpenAI": (429, error(QUOTA, code="insufficient_quota")),
         "Kimi": (429, error("Your account is suspended", type="exceeded_current_quota_error")),
         "Qwen": (

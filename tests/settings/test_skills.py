@@ -67,3 +67,12 @@ def test_any_damage_is_read_or_refused_and_never_a_crash(path, text):
         except EeebotError as error:
             refused += path in error.cause
     assert 0 < refused < 300
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("cafe\u0301-2", "caf\u00e9-2"), ("straße", "straße"), ("数据", "数据"), ("हिंदी", "हिंदी")],
+)
+def test_a_name_may_be_in_any_script(folder, name):
+    text = SKILL_TEXT.replace("name: shelf-prices", f"name: {name}")
+    assert parse_skill(f"skills/{folder}/SKILL.md", text.encode())["name"] == folder

@@ -72,3 +72,14 @@ def _fetched(repository: Repository, main: str) -> Remote:
     if not remote.fetch():
         raise EeebotError(remote.down or "", "Check the address, or try again later.")
     return remote
+
+
+def what_is_missing(folder: Path) -> str | None:
+    with closing(Instance(Repository(folder))) as instance:
+        instance.pick_up_state()
+        if not instance.repository.tip(BRANCH):
+            return f"It has no {BRANCH}. Run `eeebot init` on a clone, and push that branch."
+        instance.store.repair()
+        if instance.settings()["integrate"].get("remote") != ORIGIN:
+            return f"To have its work pushed, set `integrate: {{remote: {ORIGIN}}}` in eeebot.yaml."
+    return None

@@ -68,6 +68,9 @@ def _add_setup(add: AddCommand) -> None:
     init = add("init", "setup.init", "Make a starter instance, or adopt a repository.")
     init.add_argument("target", metavar="DIR", type=Path, nargs="?", default=Path())
     init.add_argument("--prepare", metavar="COMMAND", help="a build step that the tests need first")
+    clone = add("clone", "setup.clone", "Clone an instance, unless it is there already.")
+    clone.add_argument("url", metavar="URL", help="EEEBOT_GIT_TOKEN is its login")
+    clone.add_argument("target", metavar="DIR", type=Path)
     evaluate = add("evaluate", "evaluate.run", "Measure the model on faults seeded in a copy.")
     evaluate.add_argument("target", metavar="DIR", type=Path, nargs="?", default=Path())
     evaluate.add_argument("--faults", metavar="N", type=int, default=10, help="default: 10")
@@ -79,7 +82,7 @@ def _add_setup(add: AddCommand) -> None:
 
 def _add_host(add: AddCommand) -> None:
     doctor = add("doctor", "host.doctor", "Check that this host can run the instance.")
-    doctor.add_argument("--offline", action="store_true", help="do not ask the gateway")
+    doctor.add_argument("--offline", action="store_true", help="do not use the network")
     doctor.add_argument("--send", action="store_true", help="send a test message")
     doctor.add_argument("--json", action="store_true", help="print JSON")
     install = add("install", "host.install", "Put the instance's jobs on systemd timers.")
@@ -88,6 +91,14 @@ def _add_host(add: AddCommand) -> None:
     crontab = add("crontab", "host.crontab", "Print the schedule as a crontab.")
     for command in (install, crontab):
         command.add_argument("--name", help="what the host calls it (default: its folder's name)")
+    cluster = add("kubernetes", "host.kubernetes", "Print the schedule as Kubernetes manifests.")
+    cluster.add_argument("repositories", metavar="[NAME=]URL", nargs="+")
+    cluster.add_argument("--image", required=True, help="built from the Containerfile")
+    cluster.add_argument("--memory", metavar="MIB", type=int, default=2048, help="default: 2048")
+    cluster.add_argument("--storage", metavar="GIB", type=int, default=2, help="default: 2")
+    run = add("run", "host.run", "Run a job as a timer does, with its time-out and exit record.")
+    run.add_argument("job", metavar="JOB")
+    for command in (install, crontab, cluster):
         command.add_argument(
             "--without", metavar="JOB", action="append", default=[], help="can be repeated"
         )

@@ -1,4 +1,4 @@
-"""The commands `init`, `uninstall` and `validate`."""
+"""The commands `init`, `clone`, `uninstall` and `validate`."""
 
 import os
 import shlex
@@ -30,6 +30,17 @@ def init(arguments: Namespace) -> None:
     if "survey" in setup.choices:
         print(f"  {eeebot} survey   # see the first findings now")
     print(f"  {eeebot} cycle\n  {eeebot} status")
+
+
+def clone(arguments: Namespace) -> None:
+    from eeebot.adopt import cloning  # The network clients are slow to import.
+
+    folder = arguments.folder / arguments.target
+    if not cloning.clone(arguments.url, folder):
+        return
+    print(printable(f"Cloned into {folder}."))
+    if advice := cloning.what_is_missing(folder):
+        print(printable(advice))
 
 
 def uninstall(arguments: Namespace) -> None:

@@ -14,6 +14,7 @@ from eeebot.settings import host
 
 # Under ntfy's 4,096 bytes, Telegram's 4,096 characters and the 4,000 that Slack advises.
 MAX_BYTES = 3800
+_DISCORD_BYTES = 2000
 TELEGRAM = "https://api.telegram.org"
 _SECONDS = 20
 
@@ -34,9 +35,9 @@ def require_valid() -> None:
         _webhook_url() if name == "webhook" else _telegram_url()
 
 
-def fit(title: str, lines: Sequence[str]) -> str:
+def fit(title: str, lines: Sequence[str], most_bytes: int = MAX_BYTES) -> str:
     """As many lines as fit one message, and a count of the rest."""
-    room = MAX_BYTES - len(title.encode()) - 100
+    room = most_bytes - len(title.encode()) - 100
     for place, line in enumerate(lines):
         room -= len(line.encode()) + 1
         if room < 0:
@@ -53,8 +54,16 @@ def _to_webhook(title: str, body: str) -> None:
         "unfurl_links": False,
         "title": title,
         "message": body,
+        "content": _for_discord(title, body),
+        "allowed_mentions": {"parse": []},
     }
     _post(_webhook_url(), redaction.redact(payload), "EEEBOT_WEBHOOK_URL")
+
+
+def _for_discord(title: str, body: str) -> str:
+    """In a block of code, where neither Markdown nor a link means anything."""
+    lines = redaction.redact(f"{title}\n{body}").replace("`", "'").splitlines()
+    return f"```\n{fit('', lines, _DISCORD_BYTES)}\n```"
 
 
 def _to_telegram(title: str, body: str) -> None:

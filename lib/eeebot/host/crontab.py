@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from eeebot.host import env_file
 from eeebot.host.installation import Installation
 from eeebot.host.schedule import Job, in_minutes
 
@@ -11,6 +12,8 @@ def lines(installation: Installation) -> Iterator[str]:
     """cron's variables hold for the lines below them, so each instance's block stands alone."""
     yield f"# eeebot {installation.name}"
     variables = installation.variables() | {"EEEBOT_ENV_FILE": str(installation.env_file)}
+    if path := env_file.read(installation.env_file).get("PATH"):
+        variables["PATH"] = path  # `watch` needs its own programs before it reads that file.
     yield from (f"{name}={value}" for name, value in variables.items())
     jobs = installation.jobs()
     for job in jobs:
@@ -19,7 +22,7 @@ def lines(installation: Installation) -> Iterator[str]:
         yield f"# {job.name}: {job.cadence}"
         if job.after_boot:
             yield f"@reboot sleep {job.after_boot.seconds}; {command}"
-        yield f"{_times(job, job.period) if job.period else '@reboot'} {command}"
+        yield f"{times(job, job.period) if job.period else '@reboot'} {command}"
 
 
 def _command(job: Job, instance: str) -> str:
@@ -28,7 +31,7 @@ def _command(job: Job, instance: str) -> str:
     return f"{watch} 2>&1 | logger -t eeebot-{job.name}@{instance}"
 
 
-def _times(job: Job, period: timedelta) -> str:
+def times(job: Job, period: timedelta) -> str:
     """A job that counts from boot counts from midnight here, which keeps the jobs apart."""
     start = job.after_boot if job.first_at is None else job.first_at
     hour, minute = divmod(in_minutes(start or timedelta()), 60)

@@ -14,9 +14,9 @@ from pathlib import Path
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.base.text import count, one_line
-from eeebot.git import location
+from eeebot.git import location, readiness, signing
 from eeebot.githooks.hook_files import HookFiles
-from eeebot.host import channels, env_file, exits, gauges, model_probe, systemd, users
+from eeebot.host import channels, exits, gauges, model_probe, surroundings, systemd, users
 from eeebot.host.installation import ROOT, Installation
 from eeebot.host.notes import Level, Note
 from eeebot.runners import table
@@ -42,6 +42,8 @@ def examine(
     checks: dict[str, Check] = {
         "repository": partial(_repository, root),
         "settings": partial(_settings, root),
+        "commits": partial(_commits, root),
+        "remote": partial(_remote, root, offline),
         "hooks": partial(_hooks, root),
         "sandbox": _sandbox,
         "interpreter": partial(_interpreter, root),
@@ -77,14 +79,15 @@ def _environment(installation: Installation | None) -> Iterator[Note]:
         yield Note("failure", f"{file} is missing", "Run `eeebot install` or `crontab` again.")
     elif not os.access(file, os.R_OK):
         yield Note("warning", f"this shell's, as {file} cannot be read", "Run this with sudo.")
-    elif file.stat().st_mode & 0o077:
-        env_file.apply(file)
-        yield Note(
-            "warning", f"others can read {file}", f"Run `chmod 600 {shlex.quote(str(file))}`."
-        )
     else:
-        env_file.apply(file)
-        yield Note("ok", str(file))
+        gaps = list(surroundings.gaps(installation))
+        surroundings.take_on(installation)
+        if file.stat().st_mode & 0o077:
+            remedy = f"Run `chmod 600 {shlex.quote(str(file))}`."
+            yield Note("warning", f"others can read {file}", remedy)
+        else:
+            yield Note("ok", str(file))
+        yield from gaps
     source = "".join(each.read_text(encoding="utf-8") for each in PACKAGE.rglob("*.py"))
     known = set(re.findall(r"EEEBOT_\w+", source))
     for name in sorted(name for name in os.environ.keys() - known if re.match("E+BOT", name)):
@@ -116,6 +119,30 @@ def _settings(root: Path) -> Iterator[Note]:
             committed = instance.repository.read_path(instance.tip(), name) or b""
             if on_disk.splitlines() != committed.splitlines():
                 yield Note("warning", f"{name} differs from {instance.main}'s", "Commit it there.")
+
+
+def _commits(root: Path) -> Iterator[Note]:
+    with open_instance(root) as instance:
+        repository = instance.repository
+        readiness.require(repository)
+        for lock in readiness.stale_locks(repository, instance.main):
+            raise lock
+        settings = repository.configuration()
+    how = {"signed": signing.is_wanted(settings), "signed off": signing.signs_off(settings)}
+    yield Note("ok", " and ".join(filter(how.get, how)) or "not signed, as Git does not ask for it")
+
+
+def _remote(root: Path, offline: bool) -> Iterator[Note]:
+    with open_instance(root) as instance:
+        if not (remote := instance.remote):
+            return
+        if offline:
+            yield Note("skipped", "not asked, with --offline")
+            return
+        remote.default_branch()
+    if remote.down:
+        raise EeebotError(remote.down, "Check its address, and the proxy that the timers have.")
+    yield Note("ok", f"{remote.name} answers")
 
 
 def _hooks(root: Path) -> Iterator[Note]:

@@ -59,14 +59,16 @@ def read(file: Path) -> dict[str, str]:
     return settings
 
 
-def ensure(file: Path) -> bool:
+def ensure(file: Path, carried: Mapping[str, str] | None = None) -> bool:
     """Start the file from this shell's settings, or check the one there is. True if it is new."""
     if file.exists():
         read(file)
         file.chmod(0o600)
         return False
     port = host.variable(_PORT) or str(_free_port(file.parent))
-    write_atomic(file, os.fsencode(_filled_in(os.environ | {_PORT: port})), 0o600)
+    ours = {name: value for name, value in os.environ.items() if _is_setting(name)}
+    text = _filled_in(ours | {_PORT: port} | dict(carried or {}))
+    write_atomic(file, os.fsencode(text), 0o600)
     return True
 
 
@@ -123,7 +125,7 @@ def _setting(line: str, place: str) -> tuple[str, str] | None:
 
 def _filled_in(environment: Mapping[str, str]) -> str:
     text = (HOME / "host" / "eeebot.env.example").read_text(encoding="utf-8")
-    for name in sorted(filter(_is_setting, environment)):
+    for name in sorted(environment):
         value = environment[name].strip()
         if "/" in value and name.endswith(("_PYTHON", "_HELDOUT", "_REPO")) and ":" not in value:
             value = os.path.abspath(os.path.expanduser(value))

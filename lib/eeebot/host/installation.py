@@ -88,8 +88,7 @@ def plan(
                 f"the name {name} is taken by {other.instance}",
                 f"Choose another with --name, or run `eeebot install --remove --name {name}`.",
             )
-    if unknown := set(without) - set(jobs := [job.name for job in schedule.jobs()]):
-        raise EeebotError(f"there is no job {min(unknown)}", f"Use one of: {', '.join(jobs)}.")
+    schedule.require_known(without)
     if not "".join(new.variables().values()).isprintable():
         raise EeebotError("a folder's name holds a character that no scheduler takes", "Rename it.")
     return new

@@ -1,10 +1,12 @@
 """The schedule, read from the units in `host/systemd/`, which are its one definition."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from eeebot.base.errors import EeebotError
 from eeebot.base.home import HOME
 
 UNITS = HOME / "host" / "systemd"
@@ -20,6 +22,7 @@ class Job(NamedTuple):
     first_at: timedelta | None  # Past midnight, if it runs by the clock.
     follows: list[str]  # The jobs whose end starts it too.
     timeout: timedelta | None
+    memory: str = ""  # As systemd has it, such as 256M or 70%.
 
     @property
     def cadence(self) -> str:
@@ -49,6 +52,12 @@ def jobs() -> list[Job]:
     return [_job(name, services) for name in sorted(services, key=lambda n: (n != "cycle", n))]
 
 
+def require_known(names: Iterable[str]) -> None:
+    known = [job.name for job in jobs()]
+    if unknown := set(names) - set(known):
+        raise EeebotError(f"there is no job {min(unknown)}", f"Use one of: {', '.join(known)}.")
+
+
 def read_unit(file: Path) -> dict[str, str]:
     """A unit's settings, whatever their section. Of a repeated one, the last."""
     text = file.read_text(encoding="utf-8") if file.exists() else ""
@@ -73,6 +82,7 @@ def _job(name: str, services: dict[str, dict[str, str]]) -> Job:
         first_at=first_at,
         follows=[other for other, unit in services.items() if unit.get("OnSuccess") == own_unit],
         timeout=_span(services[name].get("TimeoutStartSec")),
+        memory=services[name].get("MemoryMax", ""),
     )
 
 

@@ -19,6 +19,12 @@ def require_running(installation: Installation) -> None:
     _systemctl(installation, "show-environment")
 
 
+def environment(installation: Installation) -> dict[str, str]:
+    """What systemd itself gives to every unit."""
+    lines = _systemctl(installation, "show-environment").splitlines()
+    return dict(line.split("=", 1) for line in lines if "=" in line)
+
+
 def install(installation: Installation, user: str | None) -> None:
     """`user` is for a system install. Running it again brings the units up to date."""
     for target, source in _shared_files(installation):

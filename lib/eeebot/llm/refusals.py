@@ -21,6 +21,7 @@ SIGNS = (
     Sign("too_fast", "Bedrock", r"too many tokens(, please wait| per)"),
     Sign("too_fast", "Groq, OpenAI, Kimi", r"rate.?limit.?(reached|exceeded)|rate-limited"),
     Sign("no_credit", "OpenAI", r"insufficient_quota|billing_(hard_limit|not_active)"),
+    Sign("no_credit", "OpenAI through LiteLLM", r"openaiexception - you exceeded your current"),
     Sign("no_credit", "Kimi", r"exceeded_current_quota_error"),
     Sign("no_credit", "Qwen", r"arrearage|in good standing|freetieronly|bill is overdue"),
     Sign("no_credit", "xAI", r"used all available credits|doesn't have any credits"),

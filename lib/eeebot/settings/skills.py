@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from functools import partial
 from pathlib import PurePosixPath
 from typing import TypedDict
@@ -16,7 +17,7 @@ FOLDER = "skills"
 SKILL_FILE, CASES_FILE = "SKILL.md", "evals.yaml"
 MAX_DESCRIPTION = 1024
 
-_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_MAX_NAME = 64
 _PATH = re.compile(rf"{FOLDER}/([^/]+)/(?:(skill\.md)|evals\.ya?ml)", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"(\s*^---)[^\S\n]*$(.*?)^---[^\S\n]*$(.*)", re.DOTALL | re.MULTILINE)
 _PLAIN_DESCRIPTION = re.compile(r"^(description[ \t]*:)[ \t]*([^\s'\"|>].*: .*)$", re.I | re.M)
@@ -96,12 +97,12 @@ def parse_skill(path: str, content: bytes) -> Skill:
         if isinstance(node.value, str)
     }
     name, description = PurePosixPath(path).parent.name, texts.get("description", "")
-    if not _NAME.fullmatch(name):
+    if not _is_name(name):
         raise EeebotError(
             f"{path}: {one_line(name, 70)!r} is no name for a skill",
             "Name its folder with up to 64 lower-case letters, digits and single hyphens.",
         )
-    if texts.get("name", "").casefold() != name:
+    if _spelling(texts.get("name", "")) != _spelling(name):
         raise EeebotError(f"{path}: `name` is not that of its folder", f"Write `name: {name}`.")
     if not 0 < len(description) <= MAX_DESCRIPTION:
         raise EeebotError(
@@ -126,3 +127,15 @@ def parse_cases(path: str, content: bytes) -> Cases:
                 raise EeebotError(f"{path}: {file} is not in the instance", "Use a relative path.")
         case["files"] = {str(file): text or "" for file, text in files.items()}
     return cases
+
+
+def _is_name(name: str) -> bool:
+    """Letters, with their marks, and digits, of any script."""
+    words = unicodedata.normalize("NFKC", name).split("-")
+    are_plain = all(unicodedata.category(each)[0] in "LMN" for each in "".join(words))
+    return are_plain and all(words) and name == name.lower() and len("-".join(words)) <= _MAX_NAME
+
+
+def _spelling(name: str) -> str:
+    """A file system and an editor may write an accent differently."""
+    return unicodedata.normalize("NFKC", name).casefold()
