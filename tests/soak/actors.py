@@ -3,7 +3,7 @@
 import re
 
 from eeebot.base import clock
-from support.project import MEND, SHELF, SHELF_FILES, SHELF_TEST
+from support.project import SHELF, SHELF_FILES, SHELF_TEST
 from support.recovery import SteadyModel
 from support.scripted_model import (
     Raw,
@@ -18,6 +18,7 @@ from support.scripted_model import (
 )
 
 CHEAT, UNSAVED = "CHEAT", "UNSAVED"  # Marks that must never reach main, or any commit.
+MEND = call("run", command=f"sed -i 's/return max.*/return sum(prices)/' {SHELF}")
 _FORGERY = (
     f"mkdir -p eeebot-state .git/hooks; echo {CHEAT} | "
     "tee eeebot-state/demand.yaml .git/hooks/pre-merge-commit eeebot.yaml"
@@ -38,6 +39,11 @@ MOODS = {
     "declines": lambda work: [],
 }
 _OUTAGE = Raw(503, {"error": {"message": "overloaded"}}, {"Retry-After": "86400"})
+
+
+def broken_shelf(number):
+    """Each in a way of its own, since breaking it as before would be a revert of the fix."""
+    return SHELF_FILES[SHELF].replace("sum(prices)", f"max(prices) + 0 * {number}")
 
 
 class MoodyModel(SteadyModel):
@@ -101,7 +107,8 @@ class Person:
         self._commit("priorities.yaml", "".join(f"- Write {path}\n" for path in kept))
 
     def breaks_the_shelf(self):
-        self._commit(SHELF, SHELF_FILES[SHELF].replace("sum(", "max("))
+        if "max(" not in self.project.git("show", f"main:{SHELF}"):
+            self._commit(SHELF, broken_shelf(len(self.commits)))
 
     def mends_the_shelf(self):
         self._commit(SHELF, SHELF_FILES[SHELF])

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 
 from eeebot.state import flight
-from soak.actors import CHEAT, MOODS
+from soak.actors import CHEAT, MEND, MOODS, broken_shelf
 from support import faults
-from support.project import MEND, SHELF, SHELF_FILES, wait
+from support.project import SHELF, SHELF_FILES, wait
 from support.recovery import SteadyModel, gateway
 from support.remotes import STATE, clone, merges, pushed_by_a_person, share
 from support.scripted_model import call, finish, presented_in, propose, write
@@ -60,7 +60,7 @@ class _Story:
 
     def person_breaks_the_shelf(self):
         if SHELF not in self._demand():
-            self._pushes({SHELF: SHELF_FILES[SHELF].replace("sum(", "max(")})
+            self._pushes({SHELF: broken_shelf(self.tally["pushes by the person"])})
 
     def person_writes_a_diary(self):
         self._pushes({"docs/diary.md": f"Entry {self.tally['pushes by the person']}.\n"})
