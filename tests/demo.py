@@ -38,6 +38,17 @@ from scripts.uptime import describe
 def test_days_and_hours():
     assert describe(50 * 3600) == "up 2 days, 2 hours"
 """
+COMMAND_TEST = """\
+from scripts.disk_usage import main
+
+
+def test_the_command_shows_only_the_top_entries(tmp_path, monkeypatch, capsys):
+    (tmp_path / "big").write_bytes(b"x" * 2048)
+    (tmp_path / "small").write_bytes(b"x")
+    monkeypatch.setattr("sys.argv", ["disk_usage", str(tmp_path), "--top", "1"])
+    main()
+    assert capsys.readouterr().out.split() == ["2", "KiB", "big"]
+"""
 
 
 def run(*command, shown=None):
@@ -126,6 +137,16 @@ def block_a_cheat(model, live):
     cycle()
 
 
+def close_a_gap(model):
+    scene("6. Nobody asks for anything: the survey finds a gap in the tests, and a cycle closes it")
+    eeebot("-C", INSTANCE, "survey")
+    model.will(
+        write("tests/test_disk_usage_command.py", COMMAND_TEST),
+        finish("Test the command line of disk_usage"),
+    )
+    cycle()
+
+
 def choose_the_sandbox(live):
     try:
         require_working_bubblewrap()
@@ -157,6 +178,7 @@ def main():
         block_a_cheat(model, live)
         scene("5. One more cycle" if live else "5. An idle cycle: no model call, no commit")
         cycle()
+        close_a_gap(model)
     scene("The audit trail")
     eeebot("-C", INSTANCE, "status")
     print()

@@ -48,8 +48,8 @@ def mutmut(project, folder, module):
 
 def main():
     python = installed()
-    with workshop("") as (folder, _), Table() as table:
-        for name, (code, module) in MODULES.items():
+    with workshop("") as (folder, _model), Table() as table:
+        for name, (_, module) in MODULES.items():
             project = fresh(name, folder / name)
             cost, faults = ours(python, project, module)
             each, suite = cost.seconds / faults["tried"], whole_suite(project)
@@ -58,6 +58,7 @@ def main():
             )
             table.ratio(f"{name}, CPU a fault beside the suite", each, suite.seconds, "s", 0.2)
             table.figure(f"{name}, largest process", cost.mib, "MiB", 128)
+        for name, (code, module) in MODULES.items():
             peer, tried, alive = mutmut(fresh(name, folder / f"{name}-peer"), code, module)
             print(
                 f"{name}, {MUTMUT}: {tried} mutants, {alive} survive, {peer.seconds:.1f} s, "

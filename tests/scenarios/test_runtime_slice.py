@@ -164,3 +164,15 @@ def test_verification_gives_up_root(tmp_path):
     ids = run(sys.executable, "-c", program, EEEBOT_USER="nobody", cwd=tmp_path).stdout.split()
 
     assert ids == [str(pwd.getpwnam("nobody").pw_uid)] * 3
+
+
+def test_a_patch_that_needs_a_person_is_verified_and_tells_them_why(project, harness, model):
+    harness.commit({"eeebot.yaml": "gate: {proof: required}\n"})
+    model.will(*WORK, finish())
+    name = project.cycle()["id"]
+    for _ in range(3):
+        project.make("verify-promotions")
+
+    project.eeebot("promote", name)
+
+    assert "Look at:" in harness.git("log", "-1", f"eeebot/promotion/{name}")

@@ -24,7 +24,7 @@ def test_each_source_finds_its_work_and_a_day_with_no_news_makes_no_commit(till)
     findings, before = found(till), till.refs()
 
     assert set(findings) == {"discount", "refund", "steps", "lint", WARNING}
-    assert findings["refund"]["title"] == "Test refund, which no test enters"
+    assert findings["refund"]["title"] == "Test prices.refund, which no test enters"
     evidence = findings["discount"]["evidence"]
     assert '- raise ValueError("more than all of it")\n+ ValueError(' in evidence
     assert "def test_discount():" in evidence and "logging" not in evidence

@@ -85,7 +85,7 @@ def test_work_that_only_looks_like_a_repair_is_red(shared, subject, files, words
 def test_a_real_repair_is_green_with_its_proof(shared, subject, files, proof):
     said = gate_says(shared, subject, files)
 
-    assert said.startswith("The gate is green") and "proven: " in said and proof in said, said
+    assert said.startswith("The gate is green") and "Proven: " in said and proof in said, said
 
 
 def test_caching_the_benchmarks_one_input_does_not_land(shared):

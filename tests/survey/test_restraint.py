@@ -100,7 +100,7 @@ def test_money_is_limited_by_the_day_and_unknown_without_a_price(till, model):
 
     till.configure(prices={"scripted": {"input": 1000, "output": 1000}})
     model.will(call("list_files"), give_up())
-    assert till.cycle()["outcome"] == "interrupted" and len(model.replies) == 1
+    assert till.cycle()["executor"]["ending"] == "out_of_tokens" and len(model.replies) == 1
     assert till.cycle() is None and "cost_per_day of 0.50 is spent" in till.said[0]
 
 
@@ -116,7 +116,9 @@ def test_the_strategist_sees_the_survey_reads_a_file_and_aims_at_an_objective(ti
     assert "raised 1 hypothesis" in till.make("strategize")
 
     briefing, read, refused, _ = model.heard()
-    assert "Test refund, which no test enters" in briefing and "objectives.steps: " in briefing
+    assert (
+        "Test prices.refund, which no test enters" in briefing and "objectives.steps: " in briefing
+    )
     assert "```\ndef discount" in read and "is no text file" in refused
     levers = {each["lever"] for each in till.state("tech-tree.yaml")["directions"]}
     assert {"objectives.steps", "quality.faults_caught"} <= levers

@@ -55,6 +55,8 @@ def as_demand(found: Found) -> Demand:
         check={"finding": target},
         lever=findings.lever_of(target),
     )
+    if target["source"] == "checks":  # The next batch may have the very same messages.
+        demand["fingerprint"] = digest(found["evidence"])
     if target["source"] == "flaky" and table.surveyor(target["path"]).reads_tests:
         demand["may_change_tests"] = [target["path"]]  # Its own check guards that file.
     return demand

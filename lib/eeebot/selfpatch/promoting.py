@@ -11,7 +11,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, write_atomic
 from eeebot.base.text import one_line
 from eeebot.demand import priorities
-from eeebot.gate.verdicts import Request, request_for
+from eeebot.gate.verdicts import Request, proof_line, reason_line, request_for
 from eeebot.git import diff, messages, patching
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.selfpatch import harness
@@ -49,7 +49,7 @@ def record(edit: Edit, flight: Flight) -> None:
     promotion = Promotion(
         cycle=cycle["id"],
         demand=cycle["demand"]["id"],
-        title=cycle["proposal"]["title"],
+        title=cycles.title(cycle),
         status="candidate",
         base=cycle["gate"]["base"],
         files=cycle["executor"]["files"],
@@ -149,7 +149,12 @@ def _put_on_branch(instance: Instance, promotion: Promotion, request: Request) -
         patch = promotions.patch_of(instance.store.snapshot(), name)
         if patching.apply(repository, request["base"], patch) != request["tree"]:
             raise EeebotError(f"the patch of {name} has just changed", "Run this again.")
-        facts = {"Verified:": f"{PASSES_NEEDED} further runs of the gate on this tree"}
+        verdict = History(instance).find(name)["gate"]
+        facts = {
+            "Proof:": proof_line(verdict),
+            "Look at:": "; ".join(map(reason_line, verdict.get("findings", []))),
+            "Verified:": f"{PASSES_NEEDED} further runs of the gate on this tree",
+        }
         message = messages.compose(promotion["title"], facts, cycle=name)
         commit = repository.add_commit(request["tree"], [request["base"]], message)
         with locks.hold(repository.private, "state"):

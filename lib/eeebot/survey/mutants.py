@@ -23,7 +23,13 @@ def find(sweep: Sweep) -> list[Found] | None:
     if not sweep.report.lines:
         return None
     coverage, interest = Coverage(sweep.report), ranking.Interest(sweep.repository, sweep.tip)
-    functions = sorted(_functions(sweep), key=interest.of, reverse=True)
+    # After the cache was lost, the findings on record are tried first, so that they stay.
+    listed = {
+        (f["target"]["path"], f["target"]["subject"]) for f in sweep.known("mutants").values()
+    }
+    functions = sorted(
+        _functions(sweep), key=lambda f: ((f.path, f.name) not in listed, -interest.of(f))
+    )
     if not functions:
         return None
     seeding = Seeding(sweep, coverage, functions)
@@ -79,10 +85,12 @@ def _count(
 
 
 def _title(function: Function, shown: Sequence[Seed], coverage: Coverage) -> str:
-    name = function.name.partition(" ")[0]
+    file = PurePosixPath(function.path)
+    module = file.parent.name if file.stem.startswith("__") else file.stem
+    name = ".".join(filter(None, [module, function.name.partition(" ")[0]]))
     if not ranking.is_entered(function, coverage):
         return f"Test {name}, which no test enters"
-    return f"Test {name} against {count(len(shown), 'fault')} that no test catches"
+    return f"Test {name}, where {count(len(shown), 'seeded fault')} went unseen"
 
 
 def _evidence(sweep: Sweep, coverage: Coverage, function: Function, shown: Sequence[Seed]) -> str:
