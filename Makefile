@@ -38,7 +38,7 @@ $(STAGES) $(JOBS): $(READY)
 demo: $(READY)
 	$(RUN) tests/demo.py $(if $(filter-out 0,$(LIVE)),--live)
 
-# Adopts five real projects from PyPI, or those in ONLY, and runs cycles on each.
+# Adopts real projects in five languages, or those in ONLY, and runs cycles on each.
 projects: $(READY)
 	@PYTHONPATH=tests "$$EEEBOT_RUNTIME" -m projects.check $(ONLY)
 

@@ -11,8 +11,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from projects.sources import SOURCES, fresh
+from projects import others, sources
 from support.scripted_model import ScriptedModel, edit, finish, propose
+
+SOURCES = sources.SOURCES | others.SOURCES
 
 
 class Case(NamedTuple):
@@ -53,11 +55,30 @@ CASES = {
         "return itertools.islice(seq, 1, None, n)",
         "return itertools.islice(seq, 0, None)",
     ),
+    "fastify-error": Case(
+        "index.js",
+        "this.statusCode = statusCode",
+        "this.statusCode = 500",
+        "this.status = statusCode",
+    ),
+    "entities": Case(
+        "src/escape.ts", "lastIndex = index + 1;", "lastIndex = index;", "lastIndex += 1;"
+    ),
+    "strsim": Case(
+        "src/lib.rs",
+        "if x != y { count += 1 }",
+        "if x != y { count += 2 }",
+        "if x != y { count = 1 }",
+    ),
+    "uuid": Case(
+        "uuid.go", 'copy(buf[:], "urn:uuid:")', 'copy(buf[:], "urn:uuid-")', 'copy(buf[:], "uuid:")'
+    ),
 }
 
 
 def check(name, folder, model):
     """Returns a row of the table. Any surprise is an AssertionError."""
+    fresh = others.fresh if name in others.SOURCES else sources.fresh
     project, case = fresh(name, folder / name), CASES[name]
     without_git = {"PATH": str(programs_without_git(folder))}
     source = project.read(case.path)
@@ -89,7 +110,7 @@ def check(name, folder, model):
     assert (harm["outcome"], harm["gate"]["findings"][0]["rule"]) == ("blocked", "tests"), harm
     assert project.tip() == tip
     project.assert_sound()
-    return f"{name:<10}{fix['gate']['tests_passed']:>8}" + "".join(f"{s:>8.0f}" for s in seconds)
+    return f"{name:<14}{fix['gate']['tests_passed']:>8}" + "".join(f"{s:>8.0f}" for s in seconds)
 
 
 def programs_without_git(folder):
@@ -116,7 +137,7 @@ def main(names):
             print(name, SOURCES[name].version, flush=True)
             rows.append(check(name, Path(folder), model))
     print("Each was adopted, its fault was fixed and the harm was blocked. Times are in seconds.")
-    print(f"{'project':<10}{'gated':>8}{'init':>8}{'fix':>8}{'block':>8}", *rows, sep="\n")
+    print(f"{'project':<14}{'gated':>8}{'init':>8}{'fix':>8}{'block':>8}", *rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import pytest
 from eeebot.base.home import HOME
 from support.project import Project
 
-# `.ci/run` installs Jest, Vitest and TypeScript here.
+# `.ci/run` installs Jest, Vitest, TypeScript and ESLint here.
 PACKAGES = HOME / ".projects/node/node_modules"
 
 

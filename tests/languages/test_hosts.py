@@ -1,0 +1,219 @@
+"""Several languages in one repository, tests that end badly, and what the sandbox is shown."""
+
+import json
+import os
+import zipfile
+
+import pytest
+
+from eeebot.adopt.init import init
+from eeebot.checks.running import Checks
+from eeebot.checks.suite import Run
+from eeebot.gate.verdicts import explain
+from eeebot.runners.report import Report
+from eeebot.sandbox import process
+from eeebot.state.instance import open_instance
+from support.languages import SAMPLES
+from support.programs import require
+from support.project import SHELF, SHELF_FILES, Project, run
+from support.shop import Gate, gate_of
+
+NODE, JEST, CARGO, GO = (SAMPLES[name] for name in ("node", "jest", "cargo", "go"))
+
+
+def below(folder, files):
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
+def report_on(gate, files=None):
+    tree = gate.tree(files) if files else gate.base
+    return Run(Checks(gate.instance, gate.instance.settings(gate.base)["gate"]), tree).report()
+
+
+def statuses(report):
+    return {name: result.status for name, result in report.tests.items()}
+
+
+def test_each_folder_has_its_runner_and_a_missing_tool_stops_only_its_own(tmp_path):
+    require("node")
+    files = SHELF_FILES | below("web", NODE.files) | below("app", JEST.files)
+    project = Project.create(tmp_path, files | {"tool/main.go": "package main\n"})
+
+    notes = init(project.root).notes
+
+    assert any("jest is not installed in" in note and "npm install" in note for note in notes)
+    project.commit(dict.fromkeys(below("app", JEST.files)))
+    project.configure(surface=["."])
+    with open_instance(project.root) as instance:
+        gate = Gate(instance)
+        said = gate.says(below("web", NODE.changed(code=NODE.fault)))
+        assert f"web/{NODE.test} failed" in said and f"web/{NODE.tests}:" in said
+        assert "no way to test tool/main.go" in gate.says({"tool/main.go": "package other\n"})
+        later = gate.commit(below("app", JEST.files))
+        assert gate.judge({SHELF: f"# Sums.\n{SHELF_FILES[SHELF]}"}, later)["result"] == "green"
+        assert "jest is not installed" in gate.says(
+            below("app", JEST.changed(code=JEST.fault)), later
+        )
+
+
+def test_uninstalled_packages_are_one_error_and_no_demand(tmp_path):
+    require("node")
+    package = {"scripts": {"test": "node --test"}, "dependencies": {"left-pad": "1"}}
+    needy = {"package.json": json.dumps(package), "test/a.js": "require('left-pad')\n"}
+
+    for name, files in {"jest": JEST.files, "left-pad": needy}.items():
+        message = Project.create(tmp_path / name, files).refusal("init")
+        assert f"{name} is not installed" in message and "npm install" in message
+
+
+def test_make_test_judges_where_there_is_nothing_better(tmp_path):
+    files = {"greet.sh": "echo hello\n", "tests/greet.sh": 'test "$(sh greet.sh)" = hello\n'}
+    project = Project.create(tmp_path, files | {"Makefile": "test:\n\tsh tests/greet.sh\n"})
+
+    init(project.root)
+
+    with open_instance(project.root) as instance:
+        assert "check:test::exit status failed" in Gate(instance).says({"greet.sh": "echo bye\n"})
+
+
+def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):
+    project = Project.create(tmp_path, {"greet.sh": "echo hello\n", "README.md": "Greets.\n"})
+
+    (note,) = init(project.root).notes
+
+    assert "No tests were found" in note and "checks:" in note
+    with open_instance(project.root) as instance:
+        verdict = Gate(instance).judge({"greet.sh": "echo bye\n"})
+        assert verdict["result"] == "needs_person"
+        assert "no way to test greet.sh" in explain(verdict)
+        assert Gate(instance).judge({"README.md": "Says hello.\n"})["result"] == "green"
+
+
+def test_node_names_a_file_that_hangs_or_does_not_load(tmp_path, monkeypatch):
+    require("node")
+    monkeypatch.setattr(process, "memory_cap", lambda: 2**29)  # As on a host with 1 GB.
+    files = {"test/hangs.js": "setInterval(() => {}, 99)\n", "test/broken.js": "(\n"}
+    files["eeebot.yaml"] = "gate: {test_timeout_seconds: 8}\n"
+
+    with gate_of(tmp_path, NODE.files | files) as gate:
+        found = statuses(report_on(gate))
+
+    assert found[NODE.test] == "passed"
+    assert (found["test/hangs.js"], found["test/broken.js"]) == ("hung", "uncollectable")
+
+
+def test_cargo_has_its_packages_and_no_credentials_and_survives_a_crash(tmp_path, confined):
+    require("cargo")
+    library = Project.create(tmp_path / "library", CARGO.files)
+    os.environ["CARGO_HOME"] = str(home := tmp_path / "cargo")
+    needs = f'[dependencies]\nshelf = {{ git = "{library.root.as_uri()}" }}\n'
+    files = {
+        "Cargo.toml": CARGO.files["Cargo.toml"].replace("shelf", "shop") + needs,
+        "src/lib.rs": "pub mod cart;\n",
+        "src/cart.rs": "/// ```\n/// assert_eq!(shop::cart::one(), 1);\n/// ```\n"
+        "pub fn one() -> u32 { shelf::total(&[1]) }\n"
+        "#[test] fn aborts() { std::process::abort() }\n"
+        "#[test] fn later() { assert_eq!(one(), 2) }\n",
+    }
+    with gate_of(tmp_path / "shop", below("shop", files)) as gate:
+        assert report_on(gate).could_not_run.cause == "no_tool"
+        run("cargo", "fetch", cwd=tmp_path / "shop/shop")
+        (home / "credentials.toml").write_text("# Made up for this test.\n")
+        lock = {"shop/Cargo.lock": (tmp_path / "shop/shop/Cargo.lock").read_text()}
+
+        report = report_on(gate, lock)
+
+        assert statuses(report) == {
+            "shop/src/cart.rs::cart::aborts": "crashed",
+            "shop/src/cart.rs::cart::later": "failed",
+            "shop/src/cart.rs::doc cart::one": "passed",
+        }, report.output
+        assert "at shop/src/cart.rs:6" in report.of("shop/src/cart.rs::cart::later").detail
+        broken = report_on(gate, lock | {"shop/src/lib.rs": "pub mod nowhere;\n"})
+        assert statuses(broken) == {"shop/Cargo.toml": "uncollectable"}
+        with Checks(gate.instance).sandbox.scratch(gate.base) as scratch:
+            said = scratch.shell('ls "$CARGO_HOME"; touch "$CARGO_HOME/git/new"', 60).output
+        assert "credentials" not in said and "Read-only" in said
+
+
+def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
+    require("go")
+    monkeypatch.setattr(process, "memory_cap", lambda: 2**29)
+    (versions := tmp_path / "proxy/example.com/shelf/@v").mkdir(parents=True)
+    (versions / "v1.0.0.mod").write_text(GO.files["go.mod"])
+    (versions / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
+    with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
+        for path, text in GO.files.items():
+            archive.writestr(f"example.com/shelf@v1.0.0/{path}", text)
+    os.environ.update(GOMODCACHE=str(tmp_path / "modules"), GOFLAGS="-modcacherw", GOSUMDB="off")
+    head = 'package cart\n\nimport "testing"\n'
+    files = {
+        "go.mod": "module shop\n\ngo 1.19\n\nrequire example.com/shelf v1.0.0\n",
+        "cart/cart.go": 'package cart\n\nimport "example.com/shelf"\n\nvar total = shelf.Total\n',
+        "cart/a_test.go": f"{head}func TestPanics(t *testing.T) {{ panic(1) }}\n",
+        "cart/b_test.go": f"{head}func TestLater(t *testing.T) {{\n"
+        't.Run("one", func(t *testing.T) { t.Error(total(nil)) })\n}\n',
+        "broken/c_test.go": f"{head}func TestBroken(t *testing.T) {{ nothing() }}\n",
+    }
+    with gate_of(tmp_path / "shop", files) as gate:
+        run("go", "mod", "tidy", cwd=tmp_path / "shop", GOPROXY=(tmp_path / "proxy").as_uri())
+        sums = {"go.sum": (tmp_path / "shop/go.sum").read_text()}
+        gate.base = gate.commit(sums)
+        gate.repository.swap("main", gate.repository.tip("main"), gate.base)
+
+        report = report_on(gate)
+
+        assert statuses(report) == {
+            "broken/c_test.go": "uncollectable",
+            "cart/a_test.go::TestPanics": "failed",
+            "cart/b_test.go::TestLater": "failed",
+            "cart/b_test.go::TestLater[one]": "failed",
+        }, report.output
+        assert "cart/b_test.go:5" in report.of("cart/b_test.go::TestLater").detail
+        (tmp_path / "modules").rename(tmp_path / "elsewhere")
+        assert report_on(gate).could_not_run.cause == "no_tool"
+
+
+@pytest.fixture
+def node_gate(tmp_path, confined):
+    require("node")
+    with gate_of(tmp_path, NODE.files) as gate:
+        yield gate
+
+
+def test_only_a_run_on_main_writes_the_cache_that_others_start_from(node_gate):
+    class Marks(str):
+        def identity(self):
+            return self
+
+        def run(self, scratch, gate):
+            cache = scratch.caches_seen_at / "node"
+            return Report(output=scratch.shell(f"touch {cache}/{self}; ls {cache}", 60).output)
+
+    checks = Checks(node_gate.instance, node_gate.instance.settings(node_gate.base)["gate"])
+    candidate = node_gate.commit({"README.md": "More.\n"})
+
+    checks.run(Marks("main"), node_gate.base)
+    checks.run(Marks("candidate"), candidate)
+    with checks.prepared(node_gate.base) as (workspace, _):
+        Marks("model").run(workspace, None)
+
+    assert checks.run(Marks("now"), candidate).output.split() == ["main", "now"]
+
+
+def test_packages_are_mounted_and_carried_links_stay_links(node_gate):
+    root = node_gate.repository.root
+    Project(root).write({"node_modules/a/cli.js": "", "tools/real": "", ".npmrc": "made-up"})
+    (root / "node_modules/own").symlink_to("../src")
+    (root / "tools/link").symlink_to("real")
+    candidate = node_gate.tree({"src/new.js": ""})
+
+    with Checks(node_gate.instance).sandbox.scratch(
+        candidate, ["tools", "node_modules"]
+    ) as scratch:
+        command = "ls node_modules/own/ .npmrc; readlink tools/link; rm node_modules/a/cli.js"
+        said = scratch.shell(command, 60).output
+        assert not any((scratch.tree / "node_modules").iterdir())
+
+    assert "new.js" in said and "real\n" in said and "Read-only" in said
+    assert "'.npmrc': No such file" in said
