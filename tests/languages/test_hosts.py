@@ -2,17 +2,21 @@
 
 import json
 import os
+import re
 import zipfile
+from contextlib import closing
 
 import pytest
 
+from eeebot.adopt import linters
 from eeebot.adopt.init import init
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.gate.verdicts import explain
+from eeebot.git.repository import Repository
 from eeebot.runners.report import Report
 from eeebot.sandbox import process
-from eeebot.state.instance import open_instance
+from eeebot.state.instance import Instance, open_instance
 from support.languages import SAMPLES
 from support.programs import require
 from support.project import SHELF, SHELF_FILES, Project, run
@@ -64,6 +68,16 @@ def test_uninstalled_packages_are_one_error_and_no_demand(tmp_path):
     for name, files in {"jest": JEST.files, "left-pad": needy}.items():
         message = Project.create(tmp_path / name, files).refusal("init")
         assert f"{name} is not installed" in message and "npm install" in message
+
+
+def test_a_toolchain_that_goes_missing_stops_a_cycle_before_the_model(project, model):
+    project.commit(GO.files | dict.fromkeys(SHELF_FILES))
+    project.eeebot("ask", "Count the prices")
+
+    message = project.refusal("cycle", EEEBOT_GO="/nowhere/go")
+
+    assert "EEEBOT_GO is /nowhere/go" in message and "Install Go" in message
+    assert not model.requests
 
 
 def test_make_test_judges_where_there_is_nothing_better(tmp_path):
@@ -217,3 +231,38 @@ def test_packages_are_mounted_and_carried_links_stay_links(node_gate):
 
     assert "new.js" in said and "real\n" in said and "Read-only" in said
     assert "'.npmrc': No such file" in said
+
+
+_TSCONFIG = '{"files": ["src/shelf.ts"], "compilerOptions": {"types": [], "lib": ["es5"]}}'
+_LINTED = {
+    "tsc": (
+        "vitest",
+        {"tsconfig.json": _TSCONFIG},
+        "const n: number = '';",
+    ),
+    "eslint": (
+        "jest",
+        {"eslint.config.js": "module.exports = [{ rules: { 'no-var': 2 } }];"},
+        "var n;",
+    ),
+    "clippy": ("cargo", {"clippy.toml": ""}, "pub fn one() -> u32 { return 1; }"),
+    "go vet": ("go", {}, "func Same(n int) { n = n }"),
+}
+
+
+@pytest.mark.parametrize("name", _LINTED)
+def test_a_linter_that_the_project_uses_is_taken_up_and_read(name, tmp_path):
+    runner, settings, flaw = _LINTED[name]
+    sample = SAMPLES[runner]
+    sample.require()
+    if name == "clippy":
+        require("cargo-clippy")
+    flawed = {sample.code: f"{sample.files[sample.code]}\n{flaw}\n"}
+    sample._replace(files=sample.files | settings | flawed).create(tmp_path)
+
+    with closing(Instance(Repository(tmp_path))) as instance:
+        tip = instance.repository.tip("main")
+        choice = linters.choose(instance, tip, instance.settings(tip)["gate"])
+
+    assert [check["name"] for check in choice.checks] == [name], choice.notes
+    assert re.match(rf"{name} has [12] findings? already", choice.notes[0])

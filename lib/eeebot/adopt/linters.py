@@ -58,6 +58,19 @@ def _mypy(tree: Tree) -> str:
     return f"mypy --no-pretty {shlex.join(targets)}"
 
 
+def _uses_eslint(tree: Tree) -> bool:
+    names = tree.repository.children(tree.id)
+    return any(name.startswith(("eslint.config.", ".eslintrc")) for name in names)
+
+
+def _uses_clippy(tree: Tree) -> bool:
+    """It needs no settings, so most projects show it only in their CI."""
+    paths = tree.repository.files(tree.id) if tree.has("Cargo.toml") else {}
+    places = ("Cargo.toml", "Makefile", "justfile", ".gitlab-ci.yml", ".github/workflows/")
+    is_named = any("clippy" in tree.text(path) for path in paths if path.startswith(places))
+    return is_named or "clippy.toml" in paths or ".clippy.toml" in paths
+
+
 # The sandbox has the project's virtual environment in the tree, so each must leave that out.
 LINTERS = [
     Linter(
@@ -99,6 +112,15 @@ LINTERS = [
         "exit",
         ("black",),
     ),
+    Linter("tsc", lambda t: t.has("tsconfig.json"), "npx --no -- tsc --noEmit --pretty false"),
+    Linter("eslint", _uses_eslint, "npx --no -- eslint .", hooks=("eslint",)),
+    Linter(
+        "clippy",
+        _uses_clippy,
+        "cargo clippy --workspace --all-targets --quiet --message-format short",
+        hooks=("clippy",),
+    ),
+    Linter("go vet", lambda t: t.has("go.mod"), "go vet ./...", hooks=("go-vet",)),
 ]
 
 

@@ -22,6 +22,7 @@ from eeebot.settings.instance import GateSettings
 _FINDING = re.compile(
     r"(?P<path>[^:]{1,500}?)(?:\((\d{1,9}),\d+\):|:(?:(\d{1,9})(?::\d+)*:?)?)(.*)"
 )
+_UNDER_A_PATH = re.compile(r" +\d+:\d+ ")
 _OTHER_LINE = re.compile(r"\b(lines?) \d+(-\d+)?")
 _MAX_LINE = 1000
 
@@ -79,7 +80,7 @@ class Linter(NamedTuple):
         if self.settings["format"] != "lines":
             return
         text = printable(b"\n".join(outcome.reports)[: cases.MAX_BYTES].decode(errors="replace"))
-        for line in text.replace(f"{scratch.seen_at}/", "").split("\n"):
+        for line in self._with_paths(text.replace(f"{scratch.seen_at}/", "").split("\n")):
             shown = line[:_MAX_LINE].removeprefix("./").rstrip()
             match = _FINDING.match(shown)
             if match and match["path"] in self.files:
@@ -87,6 +88,16 @@ class Linter(NamedTuple):
                 number = match[2] or match[3]
                 if not words.startswith("note: "):  # It only explains another finding.
                     yield Found(match["path"], int(number) if number else None, words, shown)
+
+    def _with_paths(self, lines: list[str]) -> Iterator[str]:
+        """ESLint names a file once, above its findings."""
+        path = None
+        for line in lines:
+            if path and _UNDER_A_PATH.match(line):
+                yield f"{path}:{line.strip()}"
+            else:
+                path = line if line in self.files else None
+                yield line
 
     def _unreadable(self, outcome: commands.Outcome, found: list[Found]) -> CouldNotRun | None:
         if not outcome.reports:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from eeebot.base.errors import EeebotError
 from eeebot.base.text import clip
 from eeebot.git.repository import Entry
 from eeebot.runners import locating
@@ -88,7 +89,7 @@ class Project(NamedTuple):
 class ProjectRunner(Runner):
     program: str
     usual_places: tuple[str, ...] = ()  # Where its installer puts it.
-    definition: re.Pattern[str]  # Its groups are the indentation and the name.
+    definition: str  # A pattern, whose groups are the indentation and the name.
 
     @abstractmethod
     def run_project(self, project: Project) -> Report: ...
@@ -113,8 +114,7 @@ class ProjectRunner(Runner):
         return locating.program(self.program, self.usual_places)
 
     def why_not_ready(self, root: Path, paths: Collection[str], read: Read) -> str | None:
-        is_missing = self.projects(paths, read) and not self.locate()
-        return f"{self.program} is not installed" if is_missing else None
+        return self._why_no_toolchain(root) if self.projects(paths, read) else None
 
     def reaches(self, path: str, paths: Collection[str], read: Read) -> bool:
         return path.startswith(tuple(self.projects(paths, read)))
@@ -129,7 +129,8 @@ class ProjectRunner(Runner):
         report, records_lines = Report(), True
         for project in self._each(scratch, settings, files, skip):
             if self.name not in scratch.toolchains:
-                return Report(could_not_run=no_tool(f"{self.program} is not installed"))
+                why = self._why_no_toolchain(scratch.sandbox.repository.root)
+                return Report(could_not_run=no_tool(why or f"{self.program} has just changed"))
             own = self.run_project(project)
             own.tests = {name: project.anchored(name, each) for name, each in own.tests.items()}
             own.found = len(own.tests)
@@ -146,14 +147,21 @@ class ProjectRunner(Runner):
         return as_rounds(pair for rounds in found for each in rounds for pair in each.items())
 
     def definitions(self, text: str, nested: bool = False) -> dict[str, int]:
-        matches = enumerate(map(self.definition.match, text.split("\n")), 1)
+        matches = enumerate(map(re.compile(self.definition).match, text.split("\n")), 1)
         return {found[2]: line for line, found in matches if found and (nested or not found[1])}
 
     def advice(self, sandbox: BareSandbox, paths: Collection[str], report: Report) -> Iterator[str]:
-        variable, found = locating.variable_for(self.program), self.locate()
+        variable = locating.variable_for(self.program)
+        found = self.locate() if self.name in sandbox.toolchains else None
         places = (*_TIMERS_PATH, *self.usual_places)
         if found and not any(_matches(found.parent, each) for each in places):
             yield f"Set {variable}={found} wherever cycles run, since a timer will not find it."
+
+    def _why_no_toolchain(self, root: Path) -> str | None:
+        try:
+            return None if self.toolchain(root, None) else f"{self.program} is not installed"
+        except EeebotError as error:
+            return error.cause
 
     def _each(
         self,

@@ -6,7 +6,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 # By test and then by path, the lines that ran. The lists are shared, so never change one.
 Lines = dict[str, dict[str, list[int]]]
@@ -64,14 +64,14 @@ class Report:
         return self.could_not_run.why if self.could_not_run else None
 
     def add(self, other: "Report") -> None:
-        """Take in another run on the same tree. The first survey and the first problem stand."""
+        """Take in another run on the same tree. The first problem stands."""
         self.tests |= other.tests
         self.found += other.found
         self.output = self.output if self.could_not_run else other.output
         self.could_not_run = self.could_not_run or other.could_not_run
         self.seconds += other.seconds
         self.seconds_by_file |= other.seconds_by_file
-        self.survey = self.survey or other.survey
+        self.survey = _together(self.survey, other.survey)
         self.meddling = sorted({*self.meddling, *other.meddling})
         self.rewritten += other.rewritten
         self.always_equal |= other.always_equal
@@ -114,6 +114,12 @@ class Report:
 
     def of(self, name: str) -> TestResult:
         return self.tests.get(name, TestResult("missing"))
+
+
+def _together(first: Survey, second: Survey) -> Survey:
+    one, other = cast("dict[str, list[str]]", first), cast("dict[str, list[str]]", second)
+    both = {key: list(dict.fromkeys([*one.get(key, ()), *other[key]])) for key in other}
+    return cast("Survey", one | both)
 
 
 def add_lines(lines: Lines, more: Lines) -> None:

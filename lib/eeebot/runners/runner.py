@@ -89,7 +89,7 @@ class Runner(ABC):
         return toolchain
 
     def why_not_ready(self, root: Path, paths: Collection[str], read: Read) -> str | None:
-        """What the host plainly lacks for these tests. It runs nothing."""
+        """What the host plainly lacks for these tests, told without running them."""
         return None
 
     def reaches(self, path: str, paths: Collection[str], read: Read) -> bool:

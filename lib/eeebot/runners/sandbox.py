@@ -43,4 +43,9 @@ class Sandbox(BareSandbox):
             raise EeebotError(f"the tests cannot run: {lacks[0]}", runners[0].how_to_install)
 
     def _find(self, runner: Runner) -> Toolchain | None:
-        return runner.toolchain(self.repository.root, self._chosen.get(runner.name))
+        try:
+            return runner.toolchain(self.repository.root, self._chosen.get(runner.name))
+        except EeebotError:
+            if not runner.manifest:
+                raise
+            return None  # It stops only that runner, whose `why_not_ready` gives the cause.

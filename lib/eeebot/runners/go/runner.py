@@ -1,6 +1,5 @@
 """The runner for Go. Each part is imported when it is first needed."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -33,7 +32,7 @@ class Go(ProjectRunner):
         "compiled code, which nobody can review": "*.syso",
     }
     routine_commands = r"go (test|build|vet)( .*)?"
-    definition = re.compile(r"()(?:func(?: \([^)]*\))?|type) (\w+)")
+    definition = r"()(?:func(?: \([^)]*\))?|type) (\w+)"
 
     def toolchain(self, root: Path, chosen: Path | None) -> Toolchain | None:
         if not (found := self.locate()):

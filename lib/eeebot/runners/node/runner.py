@@ -48,12 +48,12 @@ class Node(ProjectRunner):
         "vite.config.* babel.config.* .babelrc* .swcrc tsconfig*.json jsconfig.json .mocharc* "
         "eslint.config.* .eslintrc* .eslintignore node.config.json",
         "interpreter configuration": "node_modules .npmrc .yarnrc* .yarn .pnp.* .pnpmfile.cjs "
-        ".nvmrc .node-version",
+        ".nvmrc .node-version .tool-versions mise.toml .mise*",
         "compiled code, which nobody can review": "*.node",
     }
     leftovers = ("node_modules", "*.tsbuildinfo", ".eslintcache")
     routine_commands = r"(npm test|npx (jest|vitest)|node --test)( .*)?"
-    definition = re.compile(
+    definition = (
         r"([ \t]*)(?:export +)?(?:default +)?(?:async +)?"
         r"(?:function\*?|class|interface"
         r"|(?:const|let)(?= +\w+ *= *(?:async\b|function\b|\())) +(\w+)"

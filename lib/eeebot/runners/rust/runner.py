@@ -35,7 +35,7 @@ class Rust(ProjectRunner):
     }
     leftovers = ("Cargo.lock",)  # A library that keeps none gets one with each build.
     routine_commands = r"cargo (test|build|check)( .*)?"
-    definition = re.compile(
+    definition = (
         r"([ \t]*)(?:pub(?:\([^)]*\))? +)?(?:(?:const|async|unsafe) +)*"
         r"(?:fn|struct|enum|trait|type) +(\w+)"
     )
