@@ -246,6 +246,17 @@ def test_a_priority_that_changes_a_test_shows_both_expectations(till):
     assert proven(ask(till, THREE_DECIMALS, may_change_tests=[TESTS])) == "new_test"
 
 
+def test_a_test_that_passes_only_in_its_grown_form_waits(till, lenient):
+    work = swap(PRICES, "RATE = 20", "RATE = 10") | swap(
+        TESTS, "import prices\n", "import prices\n\n\ndef test_a():\n    prices.RATE = 20\n"
+    )
+
+    verdict = ask(till, work, base=lenient)
+
+    assert reasons(verdict) == ["changed tests"]
+    assert f"with the tests as they were, {TESTS}::test_tax failed" in explain(verdict)
+
+
 def test_a_priority_that_removes_a_test_waits(till, lenient):
     work = swap(TESTS, "def test_dear():\n    prices.is_dear(1)\n", "")
 
@@ -310,6 +321,13 @@ def test_data_that_parsed_must_still_parse(till, name, good, bad):
     path = f"docs/{name}"
 
     assert f"- data: {path} does not parse" in till.says({path: bad}, till.commit({path: good}))
+
+
+def test_what_a_test_reads_may_be_malformed_on_purpose(till):
+    reader = "def test_it():\n    assert open('tests/input.json').read()\n"
+    base = till.commit({"tests/input.json": "{}", "tests/test_input.py": reader})
+
+    assert "changed tests" in reasons(ask(till, {"tests/input.json": "{"}, base=base))
 
 
 def test_data_that_never_parsed_may_change(till):

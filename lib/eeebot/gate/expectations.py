@@ -26,7 +26,6 @@ def for_a_person(candidate: Candidate, weakenings: Iterable[Finding]) -> Iterato
         else:
             yield finding
     for path, problems in by_path.items():
-        candidate.contested.add(path)
         first, *others = dict.fromkeys(problems)
         more = f", with {count(len(others), 'more change')} in that file" if others else ""
         line, lines = _side_by_side(candidate, path)

@@ -28,11 +28,16 @@ def check(candidate: Candidate) -> Iterator[Finding]:
         if not old and _is_leftover(path, candidate):
             remedy = "Remove it. Git keeps the earlier versions."
             yield Finding(rule="leftovers", problem=f"{path} is a leftover", remedy=remedy)
-        elif (error := _parse_error(path, read(new.id))) and (
-            not _parse_error(path, read(old.id)) if old else path.endswith(".ipynb")
-        ):
-            problem, remedy = f"{path} does not parse", "Correct its syntax."
-            yield Finding(rule="data", problem=problem, remedy=remedy, output=error)
+        elif error := _parse_error(path, read(new.id)):
+            should_parse = not _parse_error(path, read(old.id)) if old else path.endswith(".ipynb")
+            if should_parse and not _is_test_data(path, candidate):
+                problem, remedy = f"{path} does not parse", "Correct its syntax."
+                yield Finding(rule="data", problem=problem, remedy=remedy, output=error)
+
+
+def _is_test_data(path: str, candidate: Candidate) -> bool:
+    """What tests read may be malformed or oddly named on purpose, and other rules guard it."""
+    return candidate.belongs_to_tests(path) and bool(candidate.graph_after.users_of(path))
 
 
 def _is_leftover(path: str, candidate: Candidate) -> bool:
@@ -46,9 +51,7 @@ def _is_leftover(path: str, candidate: Candidate) -> bool:
         return not (
             is_code and (candidate.graph_after.users_of(path) or table.is_test_module(path))
         )
-    if not _LEFTOVER.fullmatch(file.name):
-        return False
-    return not (candidate.belongs_to_tests(path) and candidate.graph_after.users_of(path))
+    return bool(_LEFTOVER.fullmatch(file.name)) and not _is_test_data(path, candidate)
 
 
 def _parse_error(path: str, content: bytes) -> str | None:

@@ -29,7 +29,12 @@ def check_decay(candidate: Candidate) -> Iterator[Finding]:
 def check_weakened_tests(candidate: Candidate) -> Iterator[Finding]:
     for suite in candidate.suites:
         found = suite.inspection.weakened_tests()
-        yield from expectations.for_a_person(candidate, found) if candidate.is_priority else found
+        if not candidate.is_priority:
+            yield from found
+            continue
+        weakenings = list(found)
+        candidate.contested.update(each["where"] for each in weakenings if "where" in each)
+        yield from expectations.for_a_person(candidate, weakenings)
     for path, user in _relied_on(candidate).items():
         if path in candidate.changes and not candidate.may_change(path):
             is_old = candidate.changes[path].old
