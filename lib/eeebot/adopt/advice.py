@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from eeebot.adopt.detection import Trial, surface_for
 from eeebot.base.paths import is_within
 from eeebot.checks.running import Checks
+from eeebot.forge import setup as forge
 from eeebot.runners import table
 from eeebot.runners.runner import reader
 from eeebot.settings.instance import SETTINGS_FILE
@@ -43,5 +44,6 @@ def notes(instance: Instance, trial: Trial) -> Iterator[str]:
             yield f"Some tests cannot run: {why}. {runner.how_to_install} {way_out}"
         yield from runner.advice(Checks(instance).sandbox, paths, report)
     yield from trial.notes
+    yield from forge.hint(instance)
     if ".gitmodules" in paths:
         yield "Submodules are empty in the sandbox. If the tests need one, add it to gate.carry."

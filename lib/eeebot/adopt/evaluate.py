@@ -90,6 +90,7 @@ def _copy(folder: Path, copy: Path) -> Path:
         shutil.copytree(original.root, copy, symlinks=True, ignore=_NOT_COPIED)
     if SETTINGS_FILE in files:
         del settings["integrate"]
+        settings.pop("forge", None)
         files[SETTINGS_FILE] = (json.dumps(settings).encode(), files[SETTINGS_FILE][1])
     for path in (*files, SETTINGS_FILE, PRIORITIES_FILE):
         (copy / path).unlink(missing_ok=True)

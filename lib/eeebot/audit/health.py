@@ -9,6 +9,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_note
 from eeebot.base.text import one_line
 from eeebot.fitness import targets
+from eeebot.forge import connection
 from eeebot.host import exits, schedule
 from eeebot.llm import calls, prices
 from eeebot.state import briefs, cycles, feeds, flight, last_runs
@@ -152,6 +153,11 @@ def of_remote(instance: Instance) -> Iterator[Problem]:
         yield _problem("remote", note["why"], "Work waits here meanwhile.", note["since"])
 
 
+def of_forge(instance: Instance) -> Iterator[Problem]:
+    if note := connection.trouble(instance):
+        yield _problem("forge", note["cause"], note["remedy"], note["since"])
+
+
 def of_heartbeat(instance: Instance) -> Iterator[Problem]:
     """What only the heartbeat can see, such as a full disk, as it last found it."""
     folder = instance.private / "heartbeat"
@@ -177,6 +183,7 @@ SOURCES: list[Source] = [
     of_budget,
     of_jobs,
     of_remote,
+    of_forge,
     of_feeds,
     of_heartbeat,
 ]

@@ -7,7 +7,7 @@ from eeebot.audit.fitness import Fitness, fitness_of
 from eeebot.audit.health import Health, health_of
 from eeebot.base import clock
 from eeebot.checks import failing_tests
-from eeebot.demand import questions, queue
+from eeebot.demand import issues, questions, queue
 from eeebot.fitness import scorecard
 from eeebot.gate.verdicts import proof_line
 from eeebot.git import branches, readiness
@@ -29,6 +29,7 @@ class QueueEntry(TypedDict):
     status: str
     why: str | None
     rest_until: str | None
+    url: str | None  # Of its issue.
 
 
 class InFlight(TypedDict):
@@ -43,6 +44,7 @@ class InReview(TypedDict):
     since: str
     reasons: list[str]  # Why it needs a person. Empty if the gate was green.
     proof: str | None
+    url: str | None  # Of its pull request.
 
 
 class Status(TypedDict):
@@ -93,6 +95,7 @@ def status_of(instance: Instance) -> Status:
                 since=c["finished"],
                 reasons=summary.reasons(c["gate"]),
                 proof=proof_line(c["gate"]) or None,
+                url=c["review"].get("url"),
             )
             for c in reviews.waiting(instance)
         ],
@@ -142,6 +145,7 @@ def _entry(item: queue.Item, parked: dict[str, str]) -> QueueEntry:
         status=standing["status"],
         why=parked.get(demand["id"]) or standing.get("held") or next(iter(latest), None),
         rest_until=standing.get("rest_until"),
+        url=demand.get("url"),
     )
 
 
@@ -165,6 +169,7 @@ def _notes(instance: Instance, last: Cycle | None) -> Iterator[str]:
         passes = f"has passed {each['passes']} of {promoting.PASSES_NEEDED} verifications"
         ready = f"is verified, and waits for `eeebot promote {each['cycle']}`"
         yield f"the candidate {each['cycle']} {ready if each['status'] == 'verified' else passes}"
+    yield from issues.held(instance)
     yield from _overrides(instance)
     yield from map(str, readiness.stale_locks(instance.repository, instance.main))
     if last:

@@ -174,6 +174,7 @@ def _add_queries(add: AddCommand) -> None:
         "json": "print JSON",
     }.items():
         only.add_argument(f"--{part}", dest="part", action="store_const", const=part, help=summary)
+    only.add_argument("--revise", metavar="TEXT", help="have the next cycle change it as this says")
     site = add("site", "site.write", "Write the dashboard as files.")
     site.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for them")
     site.add_argument("--no-transcripts", action="store_true", help="leave out prompts and steps")

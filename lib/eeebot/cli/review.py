@@ -5,7 +5,7 @@ import shlex
 from argparse import Namespace
 
 from eeebot.base.errors import EeebotError
-from eeebot.landing import reviews
+from eeebot.landing import reviews, revisions
 from eeebot.landing.pull_request import pull_request
 from eeebot.state.history import History
 from eeebot.state.instance import Instance, open_instance
@@ -13,6 +13,9 @@ from eeebot.state.records import Cycle
 
 
 def show(arguments: Namespace) -> None:
+    if arguments.revise is not None:
+        _revise(arguments)
+        return
     with open_instance(arguments.folder) as instance:
         request = pull_request(_wanted(instance, arguments.cycle), instance.main)
     if arguments.part == "json":
@@ -23,6 +26,16 @@ def show(arguments: Namespace) -> None:
     else:
         parts = {"title": request["title"], "body": request["body"].rstrip()}
         print(parts.get(arguments.part) or "\n\n".join(parts.values()))
+
+
+def _revise(arguments: Namespace) -> None:
+    from eeebot.cli.controls import caught_up  # Slow to import.
+    from eeebot.landing import decisions
+
+    with caught_up(arguments.folder) as instance:
+        list(decisions.notice(instance))
+        cycle = _wanted(instance, arguments.cycle)
+        print(revisions.ask_as_operator(instance, cycle, arguments.revise))
 
 
 def _wanted(instance: Instance, name: str | None) -> Cycle:

@@ -32,7 +32,7 @@ def _lines(status: Status) -> Iterator[str]:
     for review in status["reviews"]:
         since = clock.readable(review["since"])
         yield f"review    {review['branch']}: {review['title']} (since {since})"
-        details = [*(f"- {each}" for each in review["reasons"]), review["proof"]]
+        details = [*(f"- {each}" for each in review["reasons"]), review["proof"], review["url"]]
         details.append(summary.how_to_decide(review["cycle"]))
         yield from (f"{'':10}{line}" for line in details if line)
     for each in status["questions"]:
@@ -69,7 +69,6 @@ def _loop(status: Status) -> str:
 
 def _entry(entry: QueueEntry) -> Iterator[str]:
     yield f"  {entry['status']:<8}{entry['id']:<25}{entry['title']}"
-    if entry["why"]:
-        yield f"          {entry['why']}"
+    yield from (f"          {line}" for line in (entry["url"], entry["why"]) if line)
     if until := entry["rest_until"]:
         yield f"          rests until {clock.readable(until)}, or `eeebot retry {entry['id']}`"

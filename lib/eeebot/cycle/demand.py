@@ -10,8 +10,9 @@ from eeebot.checks import bisection, project
 from eeebot.checks.running import Checks
 from eeebot.demand import findings, queue
 from eeebot.fitness import targets
+from eeebot.forge import stages as forge
 from eeebot.git import branches, readiness
-from eeebot.landing import decisions, landings, manual_reverts, reverts, reviews, sync
+from eeebot.landing import decisions, landings, manual_reverts, reverts, reviews, revisions, sync
 from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
 from eeebot.runners.sandbox import Sandbox
@@ -33,6 +34,7 @@ def run(instance: Instance) -> str:
         _resume(instance)
         or _wait_for_people(instance, obstacle)
         or _resume_parked(instance, obstacle)
+        or _revise(instance)
         or _wait_for_reviews(instance)
         or _begin(instance, seen)
     )
@@ -40,7 +42,8 @@ def run(instance: Instance) -> str:
 
 
 def _notice_what_people_did(instance: Instance) -> list[str]:
-    news = list(decisions.notice(instance))
+    # The forge first, since it knows why a branch has gone.
+    news = [*forge.poll(instance), *decisions.notice(instance)]
     news += manual_reverts.notice(instance)
     if remote := instance.remote:
         news += [f"{remote.down}, so this host works alone"] if remote.down else []
@@ -63,10 +66,20 @@ def _wait_for_people(instance: Instance, obstacle: str | None) -> str | None:
 
 
 def _resume_parked(instance: Instance, obstacle: str | None) -> str | None:
-    if obstacle or reviews.why_full(instance):
+    if obstacle:
         return None
     _unpark(instance)
     return _resume(instance)
+
+
+def _revise(instance: Instance) -> str | None:
+    """Work in review is revised before any other begins, and however many reviews wait."""
+    if not (demand := revisions.next_demand(instance)):
+        return None
+    if waiting := _wait_for_the_model(instance):
+        return waiting
+    _open(instance, [demand], clock.stamp(), instance.tip())
+    return demand["title"]
 
 
 def _wait_for_reviews(instance: Instance) -> str | None:
@@ -128,7 +141,10 @@ def _open(instance: Instance, presented: list[Demand], started: str, tip: str) -
 def _unpark(instance: Instance) -> None:
     repository = instance.repository
     for parked in flight.parked(instance.private):
-        work = parked.cycle()["executor"]
+        demand, work = parked.cycle()["demand"], parked.cycle()["executor"]
+        is_full = "revises" not in demand and reviews.why_full(instance)
+        if is_full or forge.is_unconfirmed(instance, demand):
+            continue
         changes = repository.changes(work["base"], work["commit"])
         moved_on = any(repository.entry(instance.tip(), p) != c.old for p, c in changes.items())
         if moved_on or not branches.obstacle(repository, instance.main, changes):

@@ -6,14 +6,15 @@ link to the remote, can be repeated without merging twice.
 
 from eeebot.base import clock, locks
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.git import branches
-from eeebot.landing import landings, reviews, summary, sync
+from eeebot.forge import stages as forge
+from eeebot.git import branches, messages
+from eeebot.landing import landings, reviews, revision_branch, revisions, summary, sync
 from eeebot.selfpatch import promoting
 from eeebot.state import cycles
 from eeebot.state import flight as flights
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Review
+from eeebot.state.records import Cycle, Review, Revised
 
 
 @stage("integrate")
@@ -25,15 +26,17 @@ def run(instance: Instance, flight: Flight) -> Step:
         return kept._replace(line="kept as a patch, for `verify-promotions` and then a person")
     instance.store.repair()
     obstacle = sync.catch_up(instance)
-    if step := _settled_already(instance, flight):
+    is_revision = "revises" in cycle["demand"]
+    if step := (_revised_already if is_revision else _settled_already)(instance, flight):
         return step
     if (reason := flight.rejection()) and not (instance.remote and instance.remote.down):
         return ending("rejected", reason)
-    if obstacle := obstacle or reviews.why_full(instance):
+    if obstacle := obstacle or (None if is_revision else reviews.why_full(instance)):
         return _park(instance, flight, obstacle)
+    if step := _withdrawn(instance, flight):
+        return step
     if instance.tip() == cycle["gate"]["base"]:
-        is_reviewed = instance.settings()["integrate"]["mode"] == "review"
-        land = _offer if is_reviewed or cycle["gate"]["result"] == "needs_person" else _merge
+        land = _revise if is_revision else _offer if _is_reviewed(instance, cycle) else _merge
         if step := land(instance, flight):
             return step
         if instance.remote and instance.remote.down:
@@ -42,6 +45,24 @@ def run(instance: Instance, flight: Flight) -> Step:
             return Step("another push got there first", None)
     flight.withdraw("gate")
     return Step(f"{instance.main} has moved, so the work goes back to the gate", None)
+
+
+def _is_reviewed(instance: Instance, cycle: Cycle) -> bool:
+    is_review_mode = instance.settings()["integrate"]["mode"] == "review"
+    return (
+        is_review_mode or cycle["gate"]["result"] == "needs_person" or "revises" in cycle["demand"]
+    )
+
+
+def _withdrawn(instance: Instance, flight: Flight) -> Step | None:
+    """Nothing lands for an issue that was closed or lost its label during the work."""
+    cycle = flight.cycle()
+    try:
+        if forge.is_wanted(instance, cycle["demand"]):
+            return None
+    except forge.UnconfirmedError as error:  # A review can still be withdrawn later.
+        return None if _is_reviewed(instance, cycle) else _park(instance, flight, str(error))
+    return ending("interrupted", f"issue {cycle['demand']['issue']} was closed or lost its label")
 
 
 def _settled_already(instance: Instance, flight: Flight) -> Step | None:
@@ -95,6 +116,39 @@ def _offer(instance: Instance, flight: Flight) -> Step | None:
         reviews.move(instance, record["id"], None)
         return step
     return _offered(record)
+
+
+def _revised_already(instance: Instance, flight: Flight) -> Step | None:
+    """By an earlier run of this stage. Or the review has moved on, and the request waits again."""
+    cycle, repository = flight.cycle(), instance.repository
+    revises = cycle["demand"]["revises"]
+    if instance.remote and instance.remote.down:
+        return None
+    head = reviews.heads(instance).get(revises["cycle"])
+    own = head and revision_branch.answering(repository, head, revises["request"], revises["base"])
+    if own and messages.trailer(own.message, "revision") == cycle["id"]:
+        return _revised(instance, cycle, own.id)
+    if all(each["id"] != revises["cycle"] for each in reviews.waiting(instance)):
+        return ending("interrupted", f"{revises['cycle']} was decided meanwhile")
+    if head != revises["head"]:
+        return ending("interrupted", f"the branch of {revises['cycle']} changed meanwhile")
+    return None
+
+
+def _revise(instance: Instance, flight: Flight) -> Step | None:
+    cycle = flight.cycle()
+    name = cycle["demand"]["revises"]["cycle"]
+    (review,) = reviews.records(instance, [name])
+    record = revisions.revised(review, cycle | Cycle(outcome="revised", reason=cycles.title(cycle)))
+    commit = revision_branch.commit_for(instance, record, cycle)
+    return _revised(instance, cycle, commit) if reviews.move(instance, name, commit) else None
+
+
+def _revised(instance: Instance, cycle: Cycle, commit: str) -> Step:
+    revises = cycle["demand"]["revises"]
+    files = list(instance.repository.changes(revises["commit"], cycle["executor"]["commit"]))
+    step = ending("revised", cycles.title(cycle), {"revised": Revised(commit=commit, files=files)})
+    return step._replace(line=f"added {commit[:7]} to {reviews.PREFIX}{revises['cycle']}")
 
 
 def _for_review(instance: Instance, flight: Flight) -> Cycle:

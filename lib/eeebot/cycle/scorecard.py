@@ -7,8 +7,9 @@ from eeebot.base import clock
 from eeebot.checks import failing_tests
 from eeebot.demand import queue
 from eeebot.fitness import artifacts, effects, scorecard, stocktake
+from eeebot.forge import stages as forge
 from eeebot.git import keeping, messages
-from eeebot.landing import summary
+from eeebot.landing import revisions, summary
 from eeebot.llm import calls
 from eeebot.llm.backoff import Backoff
 from eeebot.llm.replies import calls_in
@@ -39,7 +40,8 @@ def run(instance: Instance) -> str:
     instance.store.update(partial(_record, instance, flight, cycle, found))
     keeping.keep(instance.repository, cycle["id"], None)
     flight.discard()
-    return f"{_headline(instance)}\n{_subject(cycle)}"
+    news = [_headline(instance), *forge.announce(instance, cycle)]
+    return f"\n{'':10}".join(news) + f"\n{_subject(cycle)}"
 
 
 def _headline(instance: Instance) -> str:
@@ -91,6 +93,7 @@ def _record(
         return ""  # A killed run got this far.
     if cycle["outcome"] == "candidate":
         promoting.record(edit, flight)
+    revisions.record(instance, edit, cycle)
     news = stocktake.settle(instance, edit, [cycle.copy()], found)
     if cycle["outcome"] == "rejected":
         diffs.keep(edit, cycle, diffs.of(instance, cycle))

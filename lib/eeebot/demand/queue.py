@@ -13,6 +13,7 @@ from eeebot.demand import (
     findings,
     goal_gaps,
     hypotheses,
+    issues,
     priorities,
     skills,
 )
@@ -32,7 +33,7 @@ class Source(NamedTuple):
 
 
 SOURCES: dict[Kind, list[Source]] = {
-    "priority": [Source(priorities.gather)],
+    "priority": [Source(priorities.gather), Source(issues.gather)],
     "defect": [
         *(Source(partial(defects.gather, kinds=[k]), k.recheck, k.lever) for k in KINDS),
         Source(skills.gather),

@@ -24,7 +24,7 @@ def of(
     own += cycle["executor"].get("files", []) if "executor" in cycle else []
     if ran := sorted(p for p in artifacts if p not in own and named & names_of(p)):
         effect["ran"] = ran
-    if cycle["outcome"] not in ("integrated", "in_review"):
+    if cycle["outcome"] not in ("integrated", "in_review", "revised"):
         return effect
     gate, repository = cycle["gate"], instance.repository
     changes = repository.changes(gate["base"], gate["tree"])

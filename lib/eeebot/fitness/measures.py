@@ -6,7 +6,7 @@ from eeebot.gate.verdicts import NO_PROOF
 from eeebot.state.briefs import Brief
 
 FAILURES = ("blocked", "no_change", "declined", "rejected", "reverted", "error")
-_SUCCESSES = ("integrated", "in_review", "candidate")
+_SUCCESSES = ("integrated", "in_review", "revised", "candidate")
 _RULES_OF_CONDUCT = ("surface", "secrets", "weakened tests", "tricks")
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.base.text import count, one_line
+from eeebot.forge import setup as forge
 from eeebot.git import location, readiness, signing
 from eeebot.githooks.hook_files import HookFiles
 from eeebot.host import channels, exits, gauges, model_probe, surroundings, systemd, users
@@ -48,6 +49,7 @@ def examine(
         "sandbox": _sandbox,
         "interpreter": partial(_interpreter, root),
         "gateway": partial(_gateway, root),
+        "forge": partial(_forge, root, offline),
         "messages": partial(_messages, root, send),
         "disk": partial(_disk, root),
         "timers": partial(_timers, root, installation),
@@ -201,6 +203,16 @@ def _gateway(root: Path) -> Iterator[Note]:
         raise EeebotError(cause, error.remedy) from None
     for name, role in reversed(first_role.items()):
         yield model_probe.try_model(name, role, settings)
+
+
+def _forge(root: Path, offline: bool) -> Iterator[Note]:
+    with open_instance(root) as instance:
+        if "forge" in instance.settings() and offline:
+            yield Note("skipped", "not asked, with --offline")
+        elif "forge" in instance.settings():
+            found, doubts = forge.examine(instance)
+            yield Note("ok", found)
+            yield from (Note("warning", *doubt) for doubt in doubts)
 
 
 def _messages(root: Path, send: bool) -> Iterator[Note]:

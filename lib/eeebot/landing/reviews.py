@@ -9,8 +9,9 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.redaction import redact
 from eeebot.base.text import one_line
 from eeebot.git import messages
+from eeebot.git.ancestry import apart
 from eeebot.git.checkout import checkouts
-from eeebot.git.repository import LOOP_IDENTITY, CommitInfo, Repository
+from eeebot.git.repository import LOOP_IDENTITY, CommitInfo, Entry, Repository
 from eeebot.landing import landings, summary
 from eeebot.state import cycles, flight, standings
 from eeebot.state.instance import Instance
@@ -40,23 +41,34 @@ def as_merged(repository: Repository, cycle: Cycle, merge: str) -> Cycle:
 
 def commit_for(repository: Repository, record: Cycle) -> str:
     """The gated tree, and on top of it one commit that adds the record."""
-    from eeebot.state import codec  # Slow to import.
-
     gate, work = record["gate"], repository.commit_info(record["executor"]["commit"])
     gated = work.id
     if (work.tree, work.parents) != (gate["tree"], [gate["base"]]):  # Main moved under the cycle.
         gated = repository.add_commit(gate["tree"], [gate["base"]], work.message)
-    head = redact(summary.as_comment(record)).encode()
-    file = repository.add_file(head + codec.encode(cycles.path_of(record), record))
-    tree = repository.edit_tree(gated, {record_path(record["id"]): file})
+    tree = repository.edit_tree(gated, {record_path(record["id"]): record_file(repository, record)})
     message = messages.compose(
         f"Add the record of {record['id']}", {}, cycle=record["id"], demand=record["demand"]["id"]
     )
     return repository.add_commit(tree, [gated], message)
 
 
+def record_file(repository: Repository, record: Cycle) -> Entry:
+    from eeebot.state import codec  # Slow to import.
+
+    head = redact(summary.as_comment(record)).encode()
+    return repository.add_file(head + codec.encode(cycles.path_of(record), record))
+
+
 def is_untouched(repository: Repository, cycle: Cycle, tip: str) -> bool:
-    """Whether a review branch holds nothing of a person's."""
+    """Whether a review branch holds nothing of a person's. A revision gates their commits too."""
+    if not holds_the_gated_tree(repository, cycle, tip):
+        return False
+    was_revised = "revisions" in cycle["review"]
+    commits = apart(repository, tip, [cycle["gate"]["base"]]).ours if was_revised else []
+    return all(messages.trailer(commit.message, "cycle") for commit in commits)
+
+
+def holds_the_gated_tree(repository: Repository, cycle: Cycle, tip: str) -> bool:
     tree = cycle["gate"]["tree"]
     return repository.has(tree) and [*repository.changes(tree, tip)] == [record_path(cycle["id"])]
 

@@ -14,7 +14,7 @@ MAX_EVIDENCE = 6
 TRIAL_CYCLES = 6
 KEPT_USES = 20
 
-_PASSED = ("integrated", "in_review", "candidate")
+_PASSED = ("integrated", "in_review", "revised", "candidate")
 _FAILED = ("blocked", "no_change", "rejected", "reverted")  # The rest say nothing of a lesson.
 
 

@@ -10,7 +10,7 @@ from eeebot.base.cache import Cache
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import digest
 from eeebot.git.repository import Repository
-from eeebot.settings import approvals, checks, collectors, host, initiative, spending
+from eeebot.settings import approvals, checks, collectors, forge, host, initiative, spending
 from eeebot.settings.initiative import Initiative, Objective
 
 SETTINGS_FILE = "eeebot.yaml"
@@ -99,6 +99,7 @@ class Settings(TypedDict):
     objectives: list[Objective]
     heartbeat: HeartbeatSettings
     integrate: IntegrateSettings
+    forge: NotRequired[forge.ForgeSettings]
     archive: ArchiveSettings
     dashboard: DashboardSettings
     channel_app: NotRequired[ChannelApp]
@@ -121,11 +122,13 @@ def parse(name: str, content: bytes) -> Any:
         approvals.require_approvable(priority.get("harness_files", []))
     spending.require_prices(value)
     collectors.require_sound(value.get("heartbeat", {}).get("collectors", []), name)
+    forge.imply_a_remote(value)
     return schemas.with_defaults(value, schema)
 
 
 def _faults(value: Any) -> Iterator[tuple[schemas.Location, str, str]]:
     yield from checks.faults(value.get("gate", {}).get("checks", []))
+    yield from forge.faults(value.get("forge", {}))
     yield from initiative.faults(value.get("objectives", []))
 
 

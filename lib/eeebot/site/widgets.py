@@ -13,8 +13,9 @@ _TONES = {
     "fresh present new met ok proven",
     "bad": "BLOCK blocked red failed hung crashed uncollectable findings refuted harms rejected "
     "error invalid probe_unavailable unreadable missed problem stopped",
-    "warn": "reverted in_review candidate waiting flaky stale paused parked fallback withheld "
-    "unavailable interrupted set_aside WAIT needs_person troubled review question unproven overdue",
+    "warn": "reverted in_review revised candidate waiting flaky stale paused parked fallback "
+    "withheld unavailable interrupted set_aside WAIT needs_person troubled review question "
+    "unproven overdue",
     "info": "open running current present_uninitialized",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}

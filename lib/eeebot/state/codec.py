@@ -21,6 +21,7 @@ _KIND_IN_FOLDER = {
     "reflections": "reflection",
     "actions": "actions",
     "runs": "run",
+    "issues": "issue",
 }
 
 

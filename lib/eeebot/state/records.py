@@ -14,6 +14,7 @@ Outcome = Literal[
     "declined",
     "no_change",
     "in_review",
+    "revised",
     "candidate",
     "rejected",
     "reverted",
@@ -82,6 +83,8 @@ class Demand(TypedDict):
     kind: Kind
     title: str
     source: str
+    issue: NotRequired[int]
+    url: NotRequired[str]
     evidence: str
     fingerprint: str
     check: NotRequired[Check]
@@ -250,6 +253,31 @@ class Investment(TypedDict):
     after: float | None
 
 
+class ChangeRequest(TypedDict):
+    asked: str
+    by: NotRequired[str]
+    text: str
+    cycle: NotRequired[str]
+    outcome: NotRequired[Outcome]
+    reason: NotRequired[str]
+
+
+class Revised(TypedDict):
+    commit: str
+    files: list[str]
+
+
+class IssueRecord(TypedDict):
+    number: int
+    url: str
+    demand: str
+    vouched: int
+    words: NotRequired[str]
+    held: NotRequired[str]
+    title: NotRequired[str]
+    text: NotRequired[str]
+
+
 class Review(TypedDict):
     branch: str
     remote: NotRequired[str]
@@ -257,6 +285,8 @@ class Review(TypedDict):
     decided: NotRequired[str]
     by: NotRequired[str]
     url: NotRequired[str]
+    pull: NotRequired[int]
+    revisions: NotRequired[dict[str, ChangeRequest]]
 
 
 class Cycle(TypedDict, total=False):
@@ -275,6 +305,7 @@ class Cycle(TypedDict, total=False):
     executor: Execution
     gate: Verdict
     review: Review
+    revised: Revised
     merge: str
     effect: Effect
     direction: Investment | None

@@ -90,6 +90,8 @@ def answered(standing: Standing, text: str, now: datetime) -> Standing:
 
 def after(cycle: Cycle, recorded: Standing | None) -> Standing | None:
     outcome = cycle["outcome"]
+    if "revises" in cycle["demand"]:  # The record of the review keeps how that went.
+        return recorded
     if outcome in NEUTRAL or ("reverts" in cycle["demand"] and outcome == "blocked"):
         return recorded
     before = current(cycle["demand"], recorded, clock.parse(cycle["started"]))

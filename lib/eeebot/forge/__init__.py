@@ -1,0 +1,1 @@
+"""GitHub and Gitea as an inbox and a view. Git stays the record."""
