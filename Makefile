@@ -24,7 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 RUN := @"$$EEEBOT_RUNTIME"
 
 .NOTPARALLEL:
-.PHONY: help cycle $(STAGES) $(JOBS) bench demo faults i386 projects replay screenshots soak stored-instance quick test lint
+.PHONY: help cycle $(STAGES) $(JOBS) bench demo demo-forge faults i386 projects replay screenshots soak stored-instance quick test lint
 
 help:
 	@sed -n '1,3s/^# //p' Makefile
@@ -37,6 +37,10 @@ $(STAGES) $(JOBS): $(READY)
 
 demo: $(READY)
 	$(RUN) tests/demo.py $(if $(filter-out 0,$(LIVE)),--live)
+
+# An issue becomes a pull request on a real Gitea. SCREENSHOT=1 renews the manual's picture.
+demo-forge: $(READY)
+	$(RUN) tests/demo_forge.py $(if $(SCREENSHOT),--screenshot)
 
 # Adopts real projects in five languages, or those in ONLY, and runs cycles on each.
 projects: $(READY)

@@ -22,6 +22,12 @@ def why_no_sandbox():
 
 
 def pytest_terminal_summary(terminalreporter):
+    skipped = str([each.longrepr for each in terminalreporter.stats.get("skipped", [])])
+    if "tests/forge/install" in skipped:
+        terminalreporter.write_line(
+            "Note: tests of the forge were skipped, for want of Gitea or of GitHub's API "
+            "description. `sh tests/forge/install` gets them."
+        )
     if why_no_sandbox():
         terminalreporter.write_line(
             f"Note: {why_no_sandbox()}. The tests' own scripts ran UNCONFINED, "
