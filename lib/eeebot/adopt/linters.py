@@ -162,7 +162,7 @@ def _try(checks: Checks, commit: str, check: CheckSettings, choice: Choice) -> N
         is_missing = report.could_not_run.cause == "no_tool"
         why = "it is not installed" if is_missing else f"it {report.problem}"
     elif any(not each.path for each in found):
-        said = one_line(report.output.strip().rpartition("\n")[2], 100)
+        said = one_line(report.output, 150)
         why = f"it fails already, and names no file{f' ({said})' if said else ''}"
     elif len(choice.checks) == MAX_CHECKS:
         why = f"there can be only {MAX_CHECKS}"
