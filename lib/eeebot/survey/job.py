@@ -18,10 +18,9 @@ from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 from eeebot.state.store import Edit
 from eeebot.survey import deprecations, flaky, lint, mutants, objectives
-from eeebot.survey.sweep import Sweep
+from eeebot.survey.sweep import MAX_LISTED, Sweep
 
 NAME = "survey"
-MAX_LISTED = 20  # From one source.
 MAX_SHOWN = 5
 
 # Each gives its findings, the best first, or None if it has nothing to look at in this project.

@@ -13,10 +13,9 @@ from eeebot.state.findings import FaultCounts, Found, LineCounts
 from eeebot.state.records import Target
 from eeebot.survey import ranking
 from eeebot.survey.seeding import Seeding
-from eeebot.survey.sweep import Sweep
+from eeebot.survey.sweep import MAX_LISTED, Sweep
 
 MAX_SHOWN = 5  # Faults in one finding.
-MAX_DESCRIBED = 20
 
 
 def find(sweep: Sweep) -> list[Found] | None:
@@ -50,7 +49,7 @@ def find(sweep: Sweep) -> list[Found] | None:
             id=key,
             title=_title(function, shown, coverage),
             target=_target(function._replace(seeds=shown)),
-            evidence=_evidence(sweep, coverage, function, shown) if place < MAX_DESCRIBED else "",
+            evidence=_evidence(sweep, coverage, function, shown) if place < MAX_LISTED else "",
         )
         for place, (_, key, function, shown) in enumerate(ranked)
     ]
@@ -90,7 +89,7 @@ def _title(function: Function, shown: Sequence[Seed], coverage: Coverage) -> str
     name = ".".join(filter(None, [module, function.name.partition(" ")[0]]))
     if not ranking.is_entered(function, coverage):
         return f"Test {name}, which no test enters"
-    return f"Test {name}, where {count(len(shown), 'seeded fault')} went unseen"
+    return f"Test {name}, where the tests miss {count(len(shown), 'fault')}"
 
 
 def _evidence(sweep: Sweep, coverage: Coverage, function: Function, shown: Sequence[Seed]) -> str:

@@ -16,6 +16,7 @@ from eeebot.state.findings import Findings, Found, SetAside
 from eeebot.state.instance import Instance
 from eeebot.state.records import Target
 
+MAX_LISTED = 20  # Findings from one source.
 MAX_BATCH = 10  # As much as a person can review in a minute.
 
 
