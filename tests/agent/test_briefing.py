@@ -13,6 +13,7 @@ FILES = SHELF_FILES | {
     "tests/test_all.py": "import pkgutil\n\n\ndef test_all():\n    assert pkgutil.iter_modules\n",
     "docs/guide.md": "# Opening hours\n",
     "scripts/stock.py": "# Padding.\n" * 400 + "def reorder():\n    return 1\n",
+    "scripts/van.py": "# Padding.\n" * 900 + "class Route:\n    stops = 2\n\n\nLAST = 1\n",
 }
 
 
@@ -46,3 +47,12 @@ def test_a_file_that_is_not_shown_is_outlined(instance):
 
     assert file.endswith("It defines: reorder (line 401)")
     assert briefing.for_proposer(instance, [demand]).endswith("scripts/stock.py defines: reorder")
+
+
+def test_of_a_long_file_that_the_plan_names_the_class_that_it_names_is_shown(instance):
+    demand = {"id": "priority-1", "kind": "priority", "title": "", "evidence": "Go further"}
+    proposal = {"title": "Go", "plan": "Extend Route in scripts/van.py.", "paths": []}
+
+    _, file = briefing.for_executor(instance, instance, instance.tip(), demand, proposal)
+
+    assert file == "## scripts/van.py, lines 901-902\n```\nclass Route:\n    stops = 2\n```"

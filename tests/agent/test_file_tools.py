@@ -190,6 +190,16 @@ def test_code_that_only_looks_mangled_is_written(files, new):
     assert files.get("odd.py") == CODE.replace(b"sum(prices)", new.encode())
 
 
+def test_an_escaped_line_break_is_sent_back_unless_it_lands_in_a_string(files):
+    files.put("lines.py", b'a = "one two"\n')
+
+    files.edit("lines.py", "one two", "one\\n    two")
+    with pytest.raises(ToolError, match="line breaks"):
+        files.edit("lines.py", "a = ", "if b:\\n    a = ")
+
+    assert files.get("lines.py") == b'a = "one\\n    two"\n'
+
+
 def test_a_script_stays_executable(files):
     files.put("tool.sh", b"echo 1\n")
     (files.root / "tool.sh").chmod(0o755)

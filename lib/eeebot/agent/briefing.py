@@ -181,7 +181,7 @@ def _text_of(instance: Instance, commit: str, path: str) -> str:
 def _file_section(path: str, text: str, subject: str, room: int) -> str:
     if len(text) <= room:
         return f"## {path} (whole file)\n{fenced(text)}"
-    lines = text.split("\n")
+    lines = text.removesuffix("\n").split("\n")
     sections = []
     shown: set[int] = set()
     for span in _spans_that_matter(path, lines, subject):
@@ -202,8 +202,9 @@ def _spans_that_matter(path: str, lines: list[str], evidence: str) -> Iterator[r
     """The definitions that the evidence names, then the surroundings of the lines that it cites."""
     words = set(re.findall(r"\w{3,}", evidence))
     for start, line in enumerate(lines):
-        if (found := re.match(r"(\s*)(?:async )?def (\w+)", line)) and found[2] in words:
-            outside = re.compile(rf"\s{{0,{len(found[1])}}}[^\s)]")
+        if words.intersection(table.definitions(path, line, nested=True)):
+            indent = len(line) - len(line.lstrip())
+            outside = re.compile(rf"\s{{0,{indent}}}[^\s)}}\]]")
             last = min(start + _DEFINITION_LINES, len(lines))
             ends = (n for n in range(start + 1, last) if outside.match(lines[n]))
             yield range(start, next(ends, last))

@@ -8,7 +8,7 @@ from eeebot.agent.text_file import blocks
 from eeebot.runners import table
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt")
-_QUOTED = re.compile(r"\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'|(?:#|//).*")
+_QUOTED = re.compile(r"\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'|`[^`\n]*`|(?:#|//).*")
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\u200c\u200d\xad")
 # Each counts only in a file that has no such text already.
 _SIGNS = {
@@ -20,15 +20,19 @@ _SIGNS = {
 }
 _SIGNS_IN_CODE = {  # Outside its strings and comments.
     "HTML entities in place of characters": r"(?:-|=| )&[lg]t;|&quot;|&amp;&amp;",
-    r"\n in place of its line breaks": r"\A.*\\n(?: {2}|\\n|\\t).*\n?\Z",
+    r"\n in place of its line breaks": r"\A.*\\n(?: {2}|\\n\w|\\t\w).*\n?\Z",
 }
 
 
-def sign_in(path: str, before: str, written: str) -> str | None:
-    """What shows that `written`, all of a file or a passage for it, is not as it was meant."""
+def sign_in(path: str, before: str, written: str, after: str) -> str | None:
+    """What shows that `written`, by which `before` becomes `after`, is not as it was meant."""
+    lines = set(before.split("\n"))
+    new_lines = [line for line in after.split("\n") if line not in lines]
     signs = [(_SIGNS, before, written)]
     if table.of_file(path) and not path.endswith((".jsx", ".tsx")):
-        signs.append((_SIGNS_IN_CODE, _QUOTED.sub("", before), _QUOTED.sub("", written)))
+        # Whole lines, since a passage may lie inside a string.
+        code = _QUOTED.sub("", "\n".join(new_lines))
+        signs.append((_SIGNS_IN_CODE, _QUOTED.sub("", before), code))
     for patterns, old, new in signs:
         for sign, pattern in patterns.items():
             is_data = sign.startswith("the line numbers") and path.endswith((".tsv", ".tab"))
@@ -36,8 +40,7 @@ def sign_in(path: str, before: str, written: str) -> str | None:
                 return sign
     if "```" not in before and not path.endswith(_PROSE) and _is_fenced(written):
         return "a Markdown fence around it"
-    lines = set(before.split("\n"))
-    if any(_unscrambled(line) in lines for line in set(written.split("\n")) - lines):
+    if any(_unscrambled(line) in lines for line in new_lines):
         return "characters that were decoded wrongly"
     return None
 
@@ -50,7 +53,7 @@ def sign_in_rewrite(path: str, before: str, written: str) -> str | None:
         return "a Markdown fence around it"
     if "\n\t" in before and "\n\t" not in written and "\n  " in written and "\n  " not in before:
         return "spaces where the file is indented with tabs"
-    return sign_in(path, before, written)
+    return sign_in(path, before, written, written)
 
 
 def with_details_of(before: str, written: str) -> tuple[str, int]:

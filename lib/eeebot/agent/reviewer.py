@@ -8,7 +8,7 @@ from eeebot.base.text import fenced, one_line, printable
 from eeebot.llm.failures import BudgetSpentError, ContextFullError, OutageError, RefusedError
 from eeebot.llm.gateway import Model
 
-MAX_CALLS = 2
+MAX_CALLS = 3
 DIFF_CHARACTERS = 40_000
 TOOLS = (
     Tool("accept", "You see nothing that should stop this change.", []),

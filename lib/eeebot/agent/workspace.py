@@ -164,7 +164,7 @@ class Workspace:
         file = self._inside(path)
         name, before = self._name(file), self._open(file)
         edited, line = editing.replace_once(before.text, old, new)
-        _require_sound(mangling.sign_in(name, before.text, new))
+        _require_sound(mangling.sign_in(name, before.text, new, edited))
         if before.cuts_a_secret(old):
             raise ToolError(f"Nothing changed: `old` has a part of {SECRET}, which hides text.")
         return f"Edited {name} at line {line}.{self._save(file, before, edited)}"
