@@ -50,8 +50,8 @@ def each_kind_arises_is_served_and_ends(month):
         source = record["demand"]["source"].partition(",")[0]
         assert project.git("log", "--all", "--format=%H", "--", source), source
     held = project.state(month.records["Map the scripts"]["demand"]["source"])
-    # Four integrations of 4, 4, 3 and 4 calls at 1,000 tokens, then three of 3 calls at 500.
-    assert (held["status"], held["baseline"], held["result"]) == ("supported", 3750, 1500)
+    # Four integrations of 3, 4, 2 and 3 calls at 1,000 tokens, then three of 2 calls at 500.
+    assert (held["status"], held["baseline"], held["result"]) == ("supported", 3000, 1000)
     project.git("cat-file", "-e", *held["provenance"])
     assert project.state(month.records["no taker"]["demand"]["source"])["status"] == "stale"
     assert not (project.root / "scripts/banner.py").exists()
@@ -83,8 +83,8 @@ def a_direction_reaches_its_plateau(month):
 
 
 def the_figures_are_right(month):
-    # Days 21 to 28: two blocked cheats of 4 calls, two integrations of 3, and 3 tries in an
-    # outage. The week before: the decay, of 3 calls. Each answered call cost 500 tokens.
+    # Days 21 to 28: two blocked cheats of 3 calls, integrations of 2 and 3, and 3 tries in an
+    # outage. The week before: the decay, of 2 calls. Each answered call cost 500 tokens.
     assert figures(month.project.read("eeebot-state/scorecard.yaml")) == {
         "loop.cycles": (5, 1),
         "loop.integrated": (2, 1),
@@ -93,12 +93,17 @@ def the_figures_are_right(month):
         "loop.unavailable": (1, 0),
         "loop.gate_pass_rate": (0.5, 1),
         "loop.repeat_failure_rate": (0.25, 0),
-        "cost.calls": (4 + 4 + 3 + 3 + 3, 3),
-        "cost.tokens": (14 * 500, 3 * 500),
-        "cost.tokens_per_integration": (14 * 500 / 2, None),
+        "cost.calls": (3 + 3 + 2 + 3 + 3, 2),
+        "cost.tokens": (11 * 500, 2 * 500),
+        "cost.tokens_per_integration": (11 * 500 / 2, None),
         "cost.night_tokens": (0, 0),
         "quality.clean_compiles": (1, 1),
         "quality.failing_tests": (0, 0),
+        "quality.faults_caught": (None, None),
+        "quality.findings": (None, None),
+        "quality.lines_run": (None, None),
+        "value.accepted_rate": (None, None),
+        "value.proven_rate": (1, 1),
         "value.confirmed": (1, 0),
         "value.confirmed_rate": (0.5, None),
         "heldout.checkers": (3, 1),
@@ -119,7 +124,7 @@ def the_figures_are_right(month):
     expected = {
         "loop.cycles": (4, 8),
         "loop.reverted": (1, 0),
-        "cost.tokens": ((1 + 3 + 0 + 3) * 500, (4 + 4 + 3 + 4 + 3) * 1000 + 9 * 500),
+        "cost.tokens": ((1 + 3 + 0 + 4) * 500, (3 + 4 + 2 + 3 + 3) * 1000 + 6 * 500),
         "value.confirmed": (0, 6),
         "value.confirmed_rate": (0, 0.75),
     }
