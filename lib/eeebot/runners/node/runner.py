@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 ROUNDS = 3  # Each starts the tool anew, which costs as much as a small suite.
 _TEST_MODULE = re.compile(
-    r"(^|/)((__tests__|test)/.*|test|test-[^/]*|[^/]*[._-]test|[^/]*\.spec)\.[cm]?[jt]sx?$"
+    r"(^|/)((__tests__|tests?)/.*|test|test-[^/]*|[^/]*[._-]test|[^/]*\.spec)\.[cm]?[jt]sx?$"
 )
 _WRITTEN_TO = (".cache", ".vite", ".vite-temp", ".tmp")
 _ENVIRONMENT = {

@@ -17,7 +17,7 @@ _STRINGS = (
     r'[bc]?r(?P<hashes>#*)".*?"(?P=hashes)|[bc]?"(?:[^"\\]|\\.)*+"'
     r"|b?'(?:[^'\\\n]|\\.[^'\n]{0,9})'"
 )
-_ATTRIBUTES = r"(?:# \[ .*? \] )*?"
+_ATTRIBUTES = r"(?:# \[ [^#]*\] )*?"
 _IS_A_TEST = r"# \[ (?:\w+ : : )*(?:test|rstest|test_case)\b"
 _FOR_TESTS = re.compile(rf"{_IS_A_TEST}|# \[ cfg \( (?:all \( (?:[^()]* , )?)?test [,)]")
 _BOUND = re.compile(r"(\w+|\*) (?=[,};])")
