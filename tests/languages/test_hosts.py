@@ -103,16 +103,21 @@ def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):
         assert Gate(instance).judge({"README.md": "Says hello.\n"})["result"] == "green"
 
 
-def test_node_names_a_file_that_hangs_or_does_not_load(tmp_path, monkeypatch):
+def test_node_gives_steady_names_even_to_a_file_that_hangs_or_does_not_load(tmp_path, monkeypatch):
     require("node")
     monkeypatch.setattr(process, "memory_cap", lambda: 2**29)  # As on a host with 1 GB.
     files = {"test/hangs.js": "setInterval(() => {}, 99)\n", "test/broken.js": "(\n"}
-    files["eeebot.yaml"] = "gate: {test_timeout_seconds: 8}\n"
+    files["test/named.js"] = (
+        "const { test } = require('node:test')\n"
+        "for (const n of [1, 2]) test(`gives ${Math.random()} for ${n}`, () => {})\n"
+    )
+    files["eeebot.yaml"] = "gate: {test_timeout_seconds: 6}\n"
 
     with gate_of(tmp_path, NODE.files | files) as gate:
         found = statuses(report_on(gate))
 
     assert found[NODE.test] == "passed"
+    assert found["test/named.js::gives ${Math.random()} for ${n}[2]"] == "passed"
     assert (found["test/hangs.js"], found["test/broken.js"]) == ("hung", "uncollectable")
 
 

@@ -14,6 +14,8 @@ from eeebot.runners.report import Report, TestResult, file_of
 
 _NOT_FOUND = 127
 _FOREIGN_FRAME = re.compile(r"^ +at .*(node_modules/|\bnode:|<anonymous>\)).*\n?", re.MULTILINE)
+_HOLE = re.compile(r"\$\{[^}]*\}")
+_TEMPLATE = re.compile(r"\b(?:it|test|describe|suite)\(\s*`(?=[^`]*\$\{[^`}]*\})([^`]*)`")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -27,7 +29,7 @@ def run(project: Project, tool: Tool, records: bool = True) -> Report:
         written = json.loads(text)
         for file in written["testResults"]:
             if files is None or file["name"] in files:
-                report.tests |= projects.by_name(_results(file))
+                report.tests |= projects.by_name(_results(file, project.read(file["name"])))
                 report.seconds_by_file[file["name"]] = (file["endTime"] - file["startTime"]) / 1000
         report.lines = written.get("lines")
         is_explained = not result.status or any(map(_has_failed, written["testResults"]))
@@ -72,17 +74,35 @@ def _command(project: Project, tool: Tool, files: list[str] | None, records: boo
     return f'export PATH="{path}$PATH" EEEBOT_TREE={top}; {" ".join(words)}'
 
 
-def _results(file: dict[str, Any]) -> Iterator[tuple[str, TestResult]]:
+def _results(file: dict[str, Any], source: str) -> Iterator[tuple[str, TestResult]]:
     path, tests = file["name"], file["assertionResults"]
+    templates = sorted(set(_TEMPLATE.findall(source)), key=lambda t: (-len(_HOLE.sub("", t)), t))
     for test in tests:
-        title = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
+        given = [*filter(None, test["ancestorTitles"]), test["title"]]
+        titles = [_as_written(each, source, templates) for each in given]
+        title = " > ".join(titles)
         status = test["status"] if test["status"] in ("passed", "failed") else "skipped"
         detail = _plain("\n".join(test.get("failureMessages") or ()))
+        detail = detail if titles == given else f"{' > '.join(given)}\n{detail}"
         yield f"{path}::{' '.join(title.split())}", outcome(status, detail)
     # It does not load, or a hook fails, or it never ends.
     if _has_failed(file) and ("ending" in file or all(t["status"] != "failed" for t in tests)):
         status = file.get("ending") or ("crashed" if tests else "uncollectable")
         yield path, outcome(status, _plain(file.get("message") or ""))
+
+
+def _as_written(title: str, source: str, templates: list[str]) -> str:
+    """A title may hold what the code under test gives, and a fix must not rename its test."""
+    is_literal = any(f"{quote}{title}{quote}" in source for quote in "'\"`")
+    return title if is_literal else next((t for t in templates if _fits(title, t)), title)
+
+
+def _fits(title: str, template: str) -> bool:
+    first, *middle, last = _HOLE.split(template)
+    rest, is_found = title.removeprefix(first), title.startswith(first)
+    for part in middle:
+        is_found, rest = is_found and part in rest, rest.partition(part)[2] if part else rest
+    return is_found and rest.endswith(last)
 
 
 def _has_failed(file: dict[str, Any]) -> bool:
