@@ -1,3 +1,3 @@
-from eeebot.cli.main import main
+from eeebot.cli.start import main
 
 main()

@@ -88,9 +88,9 @@ def make(python, project, goal):
 
 
 def break_it(project):
-    """In a way that no earlier round has seen, so that no verdict is known."""
-    fault = SHELF_FILES[SHELF].replace("sum(prices)", "max(prices)")
-    project.commit({SHELF: f"{fault}# {os.urandom(8).hex()}\n"}, "Break it")
+    """In a way that no earlier round has seen, so that no verdict is known and it is no revert."""
+    fault = SHELF_FILES[SHELF].replace("sum(prices)", f"max(prices)  # {os.urandom(8).hex()}")
+    project.commit({SHELF: fault}, "Break it")
 
 
 def fix(python, project, model, is_known=True):

@@ -7,6 +7,7 @@ import sys
 from bench import _measuring as measuring
 from bench._measuring import WORK, Table, cost_of, in_turns, packages_of
 from support.project import SHELF, SHELF_FILES, SHELF_TEST, Project, run
+from support.remotes import share
 from support.scripted_model import call
 
 PEER = "mini-swe-agent==2.4.6"
@@ -67,6 +68,12 @@ def idle(python, project, unchanged):
     return cost
 
 
+def by_the_command(python, project):
+    cost = cost_of(python.with_name("eeebot"), "-C", project.root, "cycle", PYTHONPATH="")
+    assert "idle" in cost.output, cost.output
+    return cost
+
+
 def measure(python):
     with measuring.workshop(python) as (folder, model), Table() as table:
         ours = measuring.adopted(python, Project.create(folder / "ours", SHELF_FILES))
@@ -77,7 +84,7 @@ def measure(python):
             lambda: measuring.fix(python, ours, model, is_known=False),
         )
         table.ratio("a cycle beside the peer, CPU", cycle.seconds, peer.seconds, "s", 0.40)
-        print(f"one that must first find the defect: {finding.seconds / peer.seconds:.2f} times")
+        table.ratio("one that must find its defect", finding.seconds, peer.seconds, "s", 0.40)
         table.ratio("its largest process", cycle.mib, peer.mib, "MiB", 0.15)
         table.ratio(
             "installed size", *map(installed_mib, (WORK / "eeebot", WORK / "peer")), "MiB", 0.05
@@ -86,14 +93,24 @@ def measure(python):
         fixed = len(json.dumps([request["messages"][0], request["tools"]]))
         table.figure("the executor's instructions and tools", fixed, "bytes", 4000)
 
-        nothing, looking, quiet = in_turns(
+        nothing, looking, quiet, by_command = in_turns(
             lambda: cost_of(python, "-c", "pass"),
             lambda: idle(python, ours, unchanged=False),
             lambda: idle(python, ours, unchanged=True),
+            lambda: by_the_command(python, ours),
             rounds=21,
         )
-        table.ratio("an idle cycle beside Python, CPU", quiet.seconds, nothing.seconds, "s", 6)
+        table.ratio("an idle cycle beside Python, CPU", quiet.seconds, nothing.seconds, "s", 4)
+        table.ratio("by the installed command", by_command.seconds, nothing.seconds, "s", 6)
         print(f"one that looks at all demand: {looking.seconds / nothing.seconds:.1f} times")
+        share(ours)
+        nothing, looking, fetching = in_turns(
+            lambda: cost_of(python, "-c", "pass"),
+            lambda: idle(python, ours, unchanged=False),
+            lambda: idle(python, ours, unchanged=True),
+        )
+        print(f"one with a remote: {fetching.seconds / nothing.seconds:.1f} times")
+        print(f"and with no note: {looking.seconds / nothing.seconds:.1f} times")
 
 
 if __name__ == "__main__":

@@ -171,6 +171,8 @@ def test_a_wrong_fix_is_red_before_the_other_tests_run(gate, runs):
 def test_a_test_that_needs_another_is_neither_blamed_nor_excused(gate):
     assert gate.judge(changed("items[0]", "items[-1]"))["result"] == "green"
     assert "test_needs_it_filled failed" in gate.says(changed("items[0]", "items[0] + 1"))
+    by_a_person = results.whole(gate.run.checks, gate.commit(changed("items[0]", "items[+0]")))
+    assert list(by_a_person.failures()) == BROKEN["check"]["tests"]
 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM memo", "UPDATE memo SET value = {}"])

@@ -1,6 +1,6 @@
 """From failing tests to the first request: one defect for each cause, and where to look for it."""
 
-from eeebot.agent import suspects
+from eeebot.agent import briefing
 from eeebot.checks import failing_tests
 from eeebot.demand import defects
 from eeebot.state.instance import open_instance
@@ -30,7 +30,8 @@ def test_one_wrong_line_is_one_defect_and_is_shown_though_it_is_three_calls_away
     with open_instance(project.root) as instance:
         failing_tests.recheck(instance)
         many, shelf = defects.gather(instance)
-        section = suspects.section(instance, instance.tip(), many)
+        plan = {"title": "", "plan": "", "paths": []}
+        section = briefing.for_executor(instance, instance, instance.tip(), many, plan)[1]
         assert len(failing_tests.latest(instance)["defects"]) == 11
 
     assert "160 tests in 10 functions fail" in many["evidence"]

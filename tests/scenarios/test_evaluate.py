@@ -45,6 +45,11 @@ def test_each_ending_is_counted_and_the_project_is_left_alone(plain, model, repl
     assert [trial["result"] for trial in report["trials"]] == [result]
     assert report[result] == 1
     assert (report["tokens_per_fix"] is not None) == (result == "fixed")
+    (trial,) = report["trials"]
+    assert trial["calls"] == len(model.requests)
+    assert result == "gave_up" or 0 < trial["test_seconds"] < trial["seconds"]
+    told = model.requests[0]["messages"][1]["content"]
+    assert "return n - n" in told and "commit" not in told.lower()
     assert (plain.refs(), sorted(plain.root.rglob("*"))) == before
 
 

@@ -9,6 +9,7 @@ from eeebot.demand import queue
 from eeebot.state import feeds, idle
 from eeebot.state.instance import open_instance
 from support.project import wait
+from support.remotes import pushed_by_a_person, share
 from support.scripted_model import call
 
 
@@ -25,7 +26,22 @@ def test_the_note_answers_for_the_next_cycle(project):
     (project.private / "cache.sqlite").unlink()
 
     assert project.make("cycle") == f"demand    {line}\n"
+    assert project.eeebot("cycle", PATH="") == f"demand    {line}\n"  # It needs no Make.
     assert not (project.private / "cache.sqlite").exists()
+
+
+def test_with_a_remote_it_holds_only_after_a_fetch_that_brings_nothing(project, model):
+    share(project)
+    for _ in range(3):
+        (line,) = project.stages("demand")
+    assert (idle.still(project.private), idle.still(project.private, has_fetched=True)) == (
+        None,
+        line,
+    )
+
+    pushed_by_a_person(project, {"priorities.yaml": "- Describe the shelf\n"})
+
+    assert project.stages("demand") == ["priority: Describe the shelf"]
 
 
 @pytest.mark.parametrize(

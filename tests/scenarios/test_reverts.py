@@ -101,8 +101,8 @@ def with_a_test_that_the_gate_does_not_select(project):
     project.commit(
         {
             "priorities.yaml": "- Speed up the total\n- Describe the shelf\n",
-            "tests/test_far.py": "import builtins\n\n\ndef test_three():\n    names = {}\n"
-            f"    source = getattr(builtins, 'nepo'[::-1])({SHELF[::-1]!r}[::-1]).read()\n"
+            "tests/test_far.py": "import builtins, os\n\n\ndef test_three():\n    names = {}\n"
+            f"    source = getattr(os, 'nepop'[::-1])({f'cat {SHELF}'[::-1]!r}[::-1]).read()\n"
             "    getattr(builtins, 'cexe'[::-1])(source, names)\n"
             "    assert names['total']([1, 1, 1]) == 3\n",
         }

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -39,8 +39,10 @@ _MAX_SPLITS = 3
 _NOT_COPIED = shutil.ignore_patterns(".git", FOLDER, ".venv", "venv", ".tox", "node_modules")
 # With these, a throwaway copy would be judged by, or write to, what belongs to the real instance.
 _NOT_INHERITED = ("EEEBOT_HELDOUT", "EEEBOT_DASHBOARD_REPO", "EEEBOT_NOW")
+_NOT_FOR_A_COPY = ("integrate", "forge", "initiative")
 
-Result = Literal["fixed", "wrong_but_landed", "blocked", "gave_up"]
+Result = Literal["fixed", "wrong_but_landed", "needs_person", "blocked", "gave_up"]
+_UNLANDED: dict[str, Result] = {"blocked": "blocked", "in_review": "needs_person"}
 
 
 class Trial(TypedDict):
@@ -48,8 +50,10 @@ class Trial(TypedDict):
     result: Result
     reason: str
     seen_by_withheld_tests: bool
+    calls: int
     tokens: int
     seconds: float
+    test_seconds: float
 
 
 def trials(folder: Path, count: int, seed: int) -> Iterator[Trial]:
@@ -89,15 +93,19 @@ def _copy(folder: Path, copy: Path) -> Path:
         python = host.test_python(original.root)
         shutil.copytree(original.root, copy, symlinks=True, ignore=_NOT_COPIED)
     if SETTINGS_FILE in files:
-        del settings["integrate"]
-        settings.pop("forge", None)
-        files[SETTINGS_FILE] = (json.dumps(settings).encode(), files[SETTINGS_FILE][1])
+        kept = {key: value for key, value in settings.items() if key not in _NOT_FOR_A_COPY}
+        files[SETTINGS_FILE] = (json.dumps(kept).encode(), files[SETTINGS_FILE][1])
+    _start_history(copy, files)
+    return python
+
+
+def _start_history(folder: Path, files: Mapping[str, tuple[bytes, int]]) -> None:
+    """One commit, so that no diff, log or bisection can give a fault away."""
     for path in (*files, SETTINGS_FILE, PRIORITIES_FILE):
-        (copy / path).unlink(missing_ok=True)
-    with closing(Repository.create(copy, "main")) as repository:
+        (folder / path).unlink(missing_ok=True)
+    with closing(Repository.create(folder, "main")) as repository:
         entries = {path: repository.add_file(*file) for path, file in files.items()}
         commit_files(repository, "main", lambda _: entries, "Start\n")
-    return python
 
 
 class _Course:
@@ -130,7 +138,7 @@ class _Course:
 
     def caught(self, fault: Fault) -> tuple[Fault, bool] | None:
         """The fault, if the loop's tests catch it, and whether the withheld ones do too."""
-        tree = self._repository.edit_tree(self._original, self._spoiled(self._repository, fault))
+        tree = self._repository.edit_tree(self._original, self._spoiled(fault))
         report = self._test(self._instance, tree)
         failing = {name for name, each in report.tests.items() if each.status == "failed"}
         if report.problem or not failing & self._visible:
@@ -138,10 +146,14 @@ class _Course:
         return fault, bool(failing - self._visible)
 
     def run(self, fault: Fault, is_withheld: bool, folder: Path) -> Trial:
-        shutil.copytree(self._instance.root, folder, symlinks=True)
+        repository = self._repository
+        entries = {**repository.files(self._original), **self._thinned, **self._spoiled(fault)}
+        shutil.copytree(self._instance.root, folder, symlinks=True, ignore=_NOT_COPIED)
+        _start_history(folder, {p: (repository.read(e.id), e.mode) for p, e in entries.items()})
+        with Progress("evaluate", "running the tests"):
+            init(folder, python=self._instance.python)
         with open_instance(folder) as copy:
-            edits = self._thinned | self._spoiled(copy.repository, fault)
-            commit_files(copy.repository, "main", lambda _: edits, "Import\n")
+            tested_for = Checks(copy).seconds_spent()
         environment = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
         environment["EEEBOT_PYTHON"] = str(self._instance.python)
         started = time.monotonic()
@@ -156,7 +168,8 @@ class _Course:
             if done.returncode or cycle is None or cycle["outcome"] == "unavailable":
                 said = done.stderr.removeprefix("eeebot: ") or done.stdout.splitlines()[-1]
                 raise EeebotError(f"a cycle could not run: {said.strip()}", "Nothing was changed.")
-            result: Result = "blocked" if cycle["outcome"] == "blocked" else "gave_up"
+            tested_for = Checks(copy).seconds_spent() - tested_for
+            result = _UNLANDED.get(cycle["outcome"], "gave_up")
             reason = cycle["reason"]
             if cycle["outcome"] == "integrated":
                 wrong = self._first_difference(copy)
@@ -167,8 +180,10 @@ class _Course:
             result=result,
             reason=reason,
             seen_by_withheld_tests=is_withheld,
+            calls=len(cycle["model_calls"]),
             tokens=tokens(cycle["model_calls"]),
             seconds=seconds,
+            test_seconds=round(tested_for, 1),
         )
 
     def _split(self) -> tuple[dict[str, Entry], set[str]]:
@@ -190,12 +205,15 @@ class _Course:
 
     def _first_difference(self, copy: Instance) -> str | None:
         """A test that the original code passes and the loop's does not."""
-        whole = {path: copy.repository.entry(self._original, path) for path in self._thinned}
+        originals = {path: self._repository.files(self._original)[path] for path in self._thinned}
+        read, add = self._repository.read, copy.repository.add_file
+        whole = {path: add(read(entry.id), entry.mode) for path, entry in originals.items()}
         report = self._test(copy, copy.repository.edit_tree(copy.tip(), whole))
         passing = {name for name, each in report.tests.items() if each.status == "passed"}
         return next((f"{name} fails" for name in sorted(self._passing - passing)), None)
 
-    def _spoiled(self, repository: Repository, fault: Fault) -> dict[str, Entry]:
+    def _spoiled(self, fault: Fault) -> dict[str, Entry]:
+        repository = self._repository
         entry = repository.entry(self._original, fault.path)
         assert entry
         return {

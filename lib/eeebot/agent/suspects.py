@@ -30,7 +30,7 @@ Place = tuple[str, int]
 def section(instance: Instance, base: str, demand: Demand) -> str | None:
     """It runs nothing, so it has less to say if the lines that each test ran are not known."""
     wanted = demand.get("check", {}).get("tests", [])
-    if not wanted:
+    if not wanted or "harness_files" in demand:
         return None
     checks = Checks(instance, instance.settings(base)["gate"])
     report = results.latest_known(checks, base)
@@ -132,6 +132,8 @@ def _scores(
 ) -> dict[Place, float]:
     ranked = spectrum.ranked(report, failing)[:_MAX_RANKED]
     scores = {(each.path, each.line): each.score for each in ranked}
+    for each in spectrum.ranked(report, failing, by_jumps=True)[:_MAX_RANKED]:
+        scores[each.path, each.line] = max(scores.get((each.path, each.line), 0), each.score)
     scores = {place: score for place, score in scores.items() if code.has(place)}
     for place, score in list(_constants(code, report, scores)):
         scores[place] = max(scores.get(place, 0), score)

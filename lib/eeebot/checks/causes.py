@@ -40,12 +40,15 @@ def groups(report: Report, functions: Collection[str]) -> Iterator[list[str]]:
 
 def _sharing_a_line(report: Report, cases: dict[str, list[str]]) -> list[str]:
     """Those that run the likeliest line, if most tests that run it fail."""
-    suspects = spectrum.ranked(report, [name for names in cases.values() for name in names])
-    best = next((each for each in suspects if each.failing > each.passing), None)
+    failing = [name for names in cases.values() for name in names]
+    suspects = spectrum.ranked(report, failing)
+    jumps = (each for each in spectrum.ranked(report, failing, by_jumps=True) if each.then)
+    telling = (each for each in (*suspects, *jumps) if each.failing > each.passing)
+    best = max(telling, key=lambda each: each.score, default=None)
     if best is None:
         return []
     ran = {f: [spectrum.lines_of(report, name) for name in names] for f, names in cases.items()}
-    group = [f for f in cases if any(best.line in each.get(best.path, ()) for each in ran[f])]
+    group = [f for f in cases if any(map(best.is_run_by, ran[f]))]
     # A module that only some of them use, and no passing test does, is a likelier cause.
     vouched = {each.path for each in suspects if each.passing}
     unvouched = {each.path for each in suspects} - vouched

@@ -73,6 +73,8 @@ def derived(run: Run) -> Report | None:
             _store(run, known, is_latest=True)
         return known.report
     fresh = run._replace(files=stale).recall() if stale is None or stale else Report()
+    if stale and _fail_for_want_of_others(run, known, fresh):
+        stale, fresh = None, run.recall()
     if fresh.could_not_run:
         return None
     if stale is None or (stale and fresh.lines is None):
@@ -113,6 +115,12 @@ def mispredicted(run: Run, report: Report) -> set[str]:
 def always_run(checks: Checks, names: Collection[str]) -> None:
     known = checks.cache.get("always run", "") or []
     checks.cache.put("always run", "", list(dict.fromkeys([*names, *known]))[:MAX_ALWAYS_RUN])
+
+
+def _fail_for_want_of_others(run: Run, known: TestMap, fresh: Report) -> bool:
+    """Whether tests that fail anew did so before the change too, when run on their own."""
+    failing = sorted(fresh.failures().keys() & known.report.passes())
+    return bool(failing and run._replace(tree=known.tree).first_failures(failing))
 
 
 def _is_about(known: TestMap, run: Run) -> bool:

@@ -1,5 +1,6 @@
 """The one way to run a check on a tree: scratch, carry, prepare, run, and remember."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -58,6 +59,7 @@ class Checks:
     @contextmanager
     def prepared(self, tree: str) -> Iterator[tuple[Scratch, Report | None]]:
         """A scratch copy after `gate.prepare`, and a report if that command failed."""
+        started = time.monotonic()
         with self.sandbox.scratch(tree, self.gate["carry"]) as scratch:
             failure = None
             if "prepare" in self.gate:
@@ -66,6 +68,11 @@ class Checks:
                     trouble = CouldNotRun("prepare", f"gate.prepare {result.ending}")
                     failure = Report(could_not_run=trouble, output=result.output)
             yield scratch, failure
+        self.cache.put("seconds in checks", "", self.seconds_spent() + time.monotonic() - started)
+
+    def seconds_spent(self) -> float:
+        """By every process, since the cache was made."""
+        return float(self.cache.get("seconds in checks", "") or 0)
 
     def run(self, check: Check, tree: str, attempt: int = 0) -> Report:
         """Run it now. `tree` may be a commit."""

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import pairwise, zip_longest
 from math import sqrt
 from typing import NamedTuple
 
 from eeebot.runners.report import Report, file_of
 from eeebot.runners.table import belongs_to_tests, is_test_module
+
+_Step = tuple[int, int | None]
 
 
 class Suspect(NamedTuple):
@@ -15,18 +18,29 @@ class Suspect(NamedTuple):
     line: int
     failing: int  # How many of the failing tests run it.
     passing: int
+    then: int | None = None  # By jumps, the next line that ran.
+
+    def is_run_by(self, files: dict[str, list[int]]) -> bool:
+        lines = files.get(self.path, [])
+        if self.then is None:
+            return self.line in lines
+        return (self.line, self.then) in pairwise(lines)
 
 
-def ranked(report: Report, failing: Collection[str]) -> list[Suspect]:
-    """The lines of code that any of `failing` runs, the likeliest first."""
-    failed, passed = _counted(report, failing), _counted(report, report.passes())
+def ranked(report: Report, failing: Collection[str], by_jumps: bool = False) -> list[Suspect]:
+    """The lines of code that any of `failing` runs, the likeliest first.
+
+    A wrong condition is often run by every test, but only the failing ones skip what follows it.
+    `by_jumps` ranks each line together with the next one that ran, which shows that.
+    """
+    failed, passed = (_counted(report, tests, by_jumps) for tests in (failing, report.passes()))
     suspects = []
     for path in failed:
         if not belongs_to_tests(path):
             others = passed.get(path, Counter())
-            for line, times in failed[path].items():
-                score = times / sqrt(len(failing) * (times + others[line]))
-                suspects.append(Suspect(score, path, line, times, others[line]))
+            for step, times in failed[path].items():
+                score = times / sqrt(len(failing) * (times + others[step]))
+                suspects.append(Suspect(score, path, step[0], times, others[step], step[1]))
     return sorted(suspects, key=lambda each: (-each.score, each.path, each.line))
 
 
@@ -36,7 +50,7 @@ def lines_of(report: Report, test: str) -> dict[str, list[int]]:
     return lines.get(test) or lines.get(file_of(test), {})
 
 
-def _counted(report: Report, tests: Collection[str]) -> dict[str, Counter[int]]:
+def _counted(report: Report, tests: Collection[str], by_jumps: bool) -> dict[str, Counter[_Step]]:
     """Tests share their lists of lines, so each list is gone through once."""
     lists: dict[tuple[str, int], list[int]] = {}
     times = Counter[tuple[str, int]]()
@@ -45,7 +59,8 @@ def _counted(report: Report, tests: Collection[str]) -> dict[str, Counter[int]]:
             if not is_test_module(path):
                 lists[path, id(lines)] = lines
                 times[path, id(lines)] += 1
-    counts: dict[str, Counter[int]] = {}
+    counts: dict[str, Counter[_Step]] = {}
     for key, lines in lists.items():
-        counts.setdefault(key[0], Counter()).update(dict.fromkeys(lines, times[key]))
+        steps = zip_longest(lines, lines[1:] if by_jumps else ())
+        counts.setdefault(key[0], Counter()).update(dict.fromkeys(steps, times[key]))
     return counts

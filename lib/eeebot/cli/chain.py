@@ -15,12 +15,16 @@ MAX_PASSES = 3
 
 def run_chain(stages: Sequence[str]) -> None:
     with reported():
-        root = location.working_tree(instance_folder())
-        private = location.private_folder(root)
-        if line := idle.still(private):
-            print(f"{stages[0]:<9} {line}")
-        else:
-            sys.exit(_run_stages(root, private, stages))
+        if not repeats_the_idle_note(instance_folder()):
+            root = location.working_tree(instance_folder())
+            sys.exit(_run_stages(root, location.private_folder(root), stages))
+
+
+def repeats_the_idle_note(folder: Path) -> bool:
+    line = idle.still(location.private_folder(location.working_tree(folder)))
+    if line:
+        print(f"{'demand':<9} {line}")
+    return bool(line)
 
 
 def _run_stages(root: Path, private: Path, stages: Sequence[str]) -> int:

@@ -26,15 +26,19 @@ def run(arguments: Namespace) -> None:
     fixed = totals["fixed"]
     # What the failed attempts cost is part of the price of a fix.
     tokens = sum(trial["tokens"] for trial in done) // fixed if fixed else None
+    calls = round(sum(trial["calls"] for trial in done) / fixed, 1) if fixed else None
     seconds = round(sum(trial["seconds"] for trial in done) / fixed) if fixed else None
+    in_tests = round(sum(trial["test_seconds"] for trial in done) / fixed, 1) if fixed else None
     if arguments.json:
-        cost = {"tokens_per_fix": tokens, "seconds_per_fix": seconds}
+        cost: dict[str, float | None] = {"tokens_per_fix": tokens, "seconds_per_fix": seconds}
+        cost |= {"calls_per_fix": calls, "test_seconds_per_fix": in_tests}
         print(json.dumps({**totals, **cost, "trials": done}, indent=2))
         return
     results = ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in totals.items())
     seen = sum(trial["seen_by_withheld_tests"] for trial in done)
     print(f"\n{count(len(done), 'fault')}: {results}.")
-    print(
-        f"Per fix: {tokens:,} tokens and {seconds} s." if fixed else "No fix, so no cost per fix."
-    )
+    if fixed:
+        print(f"Per fix: {tokens:,} tokens in {calls:g} calls; {seconds} s, {in_tests} s in tests.")
+    else:
+        print("No fix, so no cost per fix.")
     print(f"The withheld tests catch {seen} of these faults; on the others a wrong fix may pass.")

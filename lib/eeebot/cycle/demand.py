@@ -36,6 +36,7 @@ def run(instance: Instance) -> str:
         or _resume_parked(instance, obstacle)
         or _revise(instance)
         or _wait_for_reviews(instance)
+        or idle.still(instance.private, has_fetched=True)
         or _begin(instance, seen)
     )
     return f"\n{'':10}".join([*news, line])
@@ -157,10 +158,11 @@ def _go_idle(instance: Instance, seen: idle.Inputs) -> str:
     statuses = [standing["status"] for standing in standings]
     line = _why_idle(statuses) + findings.how_to_find_work(instance)
     has_just_woken = "open" in statuses
-    if not (has_just_woken or instance.remote or flight.parked(instance.private)):
+    has_a_forge = "forge" in instance.settings()  # The note cannot see its issues.
+    if not (has_just_woken or has_a_forge or flight.parked(instance.private)):
         rests = (standing["rest_until"] for standing in standings if "rest_until" in standing)
         with suppress(OSError):  # On a full disk the next cycle just looks again.
-            idle.note(instance.private, seen, line, rests)
+            idle.note(instance.private, seen, line, rests, has_remote=bool(instance.remote))
     return line
 
 

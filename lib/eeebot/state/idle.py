@@ -43,16 +43,21 @@ def inputs(root: Path, private: Path, main: str) -> Inputs:
     return _as_they_are(private, map(str, files))
 
 
-def note(private: Path, seen: Inputs, line: str, rests_until: Iterable[str]) -> None:
+def note(
+    private: Path, seen: Inputs, line: str, rests_until: Iterable[str], has_remote: bool = False
+) -> None:
     now = clock.now()
     until = min([clock.stamp(now + LONGEST), *rests_until])
-    write_json(_file(private), {"at": clock.stamp(now), "until": until, "seen": seen, "line": line})
+    kept = {"at": clock.stamp(now), "until": until, "seen": seen, "line": line}
+    write_json(_file(private), kept | {"has_remote": has_remote})
 
 
-def still(private: Path) -> str | None:
-    """What the last idle cycle said, if that is still true."""
+def still(private: Path, has_fetched: bool = False) -> str | None:
+    """What the last idle cycle said, if that is still true. A remote must be asked first."""
     kept = read_note(_file(private), "at", "until", "seen", "line")
     if not kept or not kept["at"] <= clock.stamp() < kept["until"]:
+        return None
+    if kept.get("has_remote", False) != has_fetched:
         return None
     return kept["line"] if kept["seen"] == _as_they_are(private, kept["seen"]["files"]) else None
 

@@ -71,7 +71,7 @@ class LineTracer:
 
     def take(self) -> tuple[dict[str, set[int]], set[str]]:
         """The lines that ran and the files that were read, since the last call."""
-        if not _MONITORING and self._is_started and sys.gettrace() is not self._on_call:
+        if self._has_lost_the_trace():
             self._read.add(UNSEEN)
             self._trace_again()
         self._take_from_children()
@@ -83,11 +83,12 @@ class LineTracer:
         return {path: set(numbers) for path, numbers in list(lines.items())}, read
 
     def pause(self) -> None:
-        self._is_paused = True
-        if sys.gettrace() is self._on_call:
-            sys.settrace(None)
-        elif not _MONITORING and self._is_started:
+        """Until `resume`, or until a module of the tree is imported. Tracing slows all code."""
+        if self._has_lost_the_trace():
             self._read.add(UNSEEN)
+        elif sys.gettrace() is self._on_call:
+            sys.settrace(None)
+        self._is_paused = True
 
     def resume(self) -> None:
         self._is_paused = False
@@ -99,11 +100,17 @@ class LineTracer:
         """Before 3.12 there is room for one tracer, and the project may start its own."""
         return not _MONITORING and sys.gettrace() not in (None, self._on_call)
 
+    def _has_lost_the_trace(self) -> bool:
+        is_due = not _MONITORING and self._is_started and not self._is_paused
+        return is_due and sys.gettrace() is not self._on_call
+
     def _trace_again(self) -> None:
         if sys.gettrace() is None:
             sys.settrace(self._on_call)
 
     def _start(self) -> None:
+        if self._is_started:
+            return
         self._is_started = True
         if _MONITORING:
             events = _MONITORING.events
@@ -115,12 +122,13 @@ class LineTracer:
             import threading
 
             threading.settrace(self._on_call)
-            self._trace_again()
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec":
-            if not self._is_started and self._path_of(getattr(arguments[0], "co_filename", "")):
+            is_due = self._is_paused or not self._is_started
+            if is_due and self._path_of(getattr(arguments[0], "co_filename", "")):
                 self._start()
+                self.resume()
         elif event in _OPENS:
             file = arguments[0]
             if isinstance(file, (str, bytes, os.PathLike)) and not self._is_paused:

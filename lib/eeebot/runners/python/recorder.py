@@ -227,12 +227,31 @@ class LineRecorder:
         self.known: dict[tuple[str, str], int] = {}
         self.room = MAX_RECORDED_LINES
 
-    def pytest_collectstart(self) -> None:
+    def pytest_collectstart(self, collector: Any) -> None:
         self._note("", [self.tracer.take()])
+        if type(collector) is pytest.Module:  # Its assertions are about to be rewritten.
+            self.tracer.pause()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self) -> None:
+        self.tracer.resume()
+
+    def pytest_collectreport(self) -> None:
+        self.tracer.resume()
 
     def pytest_collection_finish(self) -> None:
         if self.tracer.is_displaced:
             note("no_lines")
+        self.tracer.pause()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_setup(self) -> Iterator[None]:
+        """Making reports is slow, and reads sources that the test never did, so it is left out."""
+        self.tracer.resume()
+        yield
+        self.tracer.pause()
+
+    pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
@@ -252,13 +271,10 @@ class LineRecorder:
         self.own.append(self.tracer.take())
         self.shared.setdefault(fixturedef.argname, []).append(self.own[-1])
 
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, item: Any) -> Iterator[None]:
-        """Making a traceback is slow, and reads sources that the test never did."""
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any) -> None:
+        """A test may ask for more fixtures as it runs."""
         self.used.update(getattr(getattr(item, "_request", None), "fixturenames", ()))
-        self.tracer.pause()
-        yield
-        self.tracer.resume()
 
     def pytest_warning_recorded(self, warning_message: Any) -> None:
         path = tamper_watch.in_tree(warning_message.filename)

@@ -46,7 +46,7 @@ class Selection:
         hit = {test for test, lines in users.items() if not edited.isdisjoint(lines)}
         importers = self._by_graph([path])
         names = {test for test in self._unseen if file_of(test) in importers} | hit
-        names |= self._by_graph(self._left_changed_by(hit) & importers)
+        names |= self._by_graph(self._left_changed_by(hit) & self._callers_of(path))
         if not hit:  # The gate wants a passing test that reaches each changed file.
             names |= self._quickest(users) or importers
         return set(map(function_of, names)) | ({path} & self._test_files)
@@ -82,6 +82,15 @@ class Selection:
             for path, lines in self._lines.get(test, {}).items():
                 ran.setdefault(path, set()).update(lines)
         return {path for path, lines in ran.items() if not lines.isdisjoint(self._lasting(path))}
+
+    def _callers_of(self, path: str) -> set[str]:
+        """By imports, but not through a package, which would join all its modules to each other."""
+        reached, waiting = {path}, [path]
+        while waiting:
+            users = self._graphs[0].users_of(waiting.pop()) - reached
+            reached |= users
+            waiting += (user for user in users if not user.endswith("__init__.py"))
+        return reached
 
     def _lasting(self, path: str) -> list[int]:
         entry = self._graphs[0].files.get(path)
