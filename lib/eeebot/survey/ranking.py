@@ -11,7 +11,7 @@ from eeebot.runners.faults import Function, Seed
 
 MAX_COMMITS = 200
 LATELY = timedelta(days=30)  # Before main's tip, so that mere time changes no ranking.
-MIN_WORTH = 4
+MIN_WORTH = 3
 _FIX = re.compile(r"(?i)\b(fix(e[sd])?|bug|regression|crash(es)?)\b")
 _UNRUN_BONUS = 2  # A fault on a line that never runs is rarely one that changes nothing.
 

@@ -109,6 +109,8 @@ def _is_message(node: ast.AST) -> bool:
             return isinstance(value, ast.Constant) or _is_message(value)
         case ast.Call(func):
             return bool(_MESSAGE.fullmatch(ast.unparse(func)))
+        case ast.keyword("strict"):  # As in `zip`, where it only asserts.
+            return True
         case ast.Assign([ast.Name(name)]):
             return name in ("msg", "message")
         case ast.Raise(ast.expr() as error):
