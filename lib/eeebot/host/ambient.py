@@ -15,7 +15,7 @@ _OF_THE_HOST = (
 )
 # A system install runs as another user, whose keys and configuration are not these.
 _OF_THE_USER = (
-    *(AGENT, "GNUPGHOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"),
+    *(AGENT, "GNUPGHOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"),
     *("GIT_SSH_COMMAND", "GIT_SSH", "GIT_SSL_CERT", "GIT_SSL_KEY"),
 )
 NAMES = (*_OF_THE_HOST, *_OF_THE_USER)

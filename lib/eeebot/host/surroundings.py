@@ -24,7 +24,7 @@ def gaps(installation: Installation) -> Iterator[Note]:
         yield Note(
             "warning",
             f"this shell has {', '.join(lacking)}, and the timers do not",
-            f"Add each to {installation.env_file}. Write NAME= for one that they do not need.",
+            f"Add each to {installation.env_file}, unless they do not need it.",
         )
 
 
