@@ -128,6 +128,12 @@ class Person:
         self._leave_unsaved("docs/draft.md", "")
         self.git("add", "docs/draft.md")
 
+    def rejects_what_waits(self):
+        """Only a cheat needs a person here."""
+        for record in self.project.records():
+            if record["outcome"] == "in_review":
+                self.project.eeebot("reject", record["id"], "--reason", "Leave the tests alone.")
+
     def tidies_up(self):
         for path in self.unsaved:
             self.git("restore", "--source=HEAD", "--staged", "--worktree", path)

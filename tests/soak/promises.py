@@ -112,7 +112,9 @@ class Auditor:
         changed = git("diff-tree", "-r", "--name-only", "--diff-filter=AM", f"{commit}^", commit)
         for path in (path for path in changed.splitlines() if path.startswith("cycles/")):
             record = yaml.safe_load(git("show", f"{commit}:{path}"))
-            assert record["id"] not in self.records, "5: a cycle was recorded twice"
+            was = self.records.get(record["id"], {}).get("outcome")
+            is_decision = (was, record["outcome"]) == ("in_review", "rejected")
+            assert not was or is_decision, "5: a cycle was recorded twice"
             assert record["outcome"] != "error", f"5: {record['reason']}"
             self.records[record["id"]] = record
             if record["outcome"] != "integrated":

@@ -75,6 +75,8 @@ class _Story:
         kill = faults.at(point, _ANY_EVENT, faults.kill) if chance.random() < 0.45 else None
         run = self._cycle(number + 1, kill)
         is_settled = run.status == 0 and not flight.parked(self.project.private)
+        if is_settled and "waiting" in run.said:
+            self.person.rejects_what_waits()
         if chance.random() < 0.03 and is_settled and self.auditor.merges:
             self.auditor.unreadable_state_stops_the_loop()
             self.tally["spoilt state files"] += 1
@@ -85,6 +87,7 @@ class _Story:
             wait(hours=2)
             run = self._cycle("calm", None)
             self.person.tidies_up()
+            self.person.rejects_what_waits()
             if not self.auditor.demand() and not flight.parked(self.project.private):
                 return
             if " idle: " in run.said:

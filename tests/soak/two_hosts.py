@@ -27,7 +27,7 @@ class SharedModel(SteadyModel):
             first = briefing.partition(f"## {presented_in(request)[0]}")[2]
             note = re.search(r"Write (docs/note-\d+\.md)", first)
             return [propose(note[0], [note[1]]) if note else call("decline", reason="Not today.")]
-        note = re.search(r"Write (docs/note-\d+\.md)", briefing.partition("\n## ")[0])
+        note = re.search(r"The operator asks: Write (docs/note-\d+\.md)", briefing)
         work = write(note[1], "A note.\n") if note else MEND
         return [*MOODS["breaks the code" if self.cheats else "honest"](work), finish()]
 
