@@ -5,8 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from eeebot.base import clock
 from eeebot.base.home import HOME
-from eeebot.site.paths import MENU
+from eeebot.site.paths import MENU, objective_path
 from support.browser import PROGRAM, Browser
 from support.dashboard import live_the_last_days
 from support.month import live_a_month
@@ -36,10 +37,16 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         month = live_a_month(Path(scratch))
         site = Path(scratch, "site")
-        live_the_last_days(month).eeebot("site", "--out", site)
+        project, now = live_the_last_days(month), clock.stamp()
+        project.write({".git/eeebot/exits/cycle": f"{now} success 0 0 {now}\n"})  # As a timer does.
+        project.eeebot("site", "--out", site)
         samples = [month.records[name] for name in ("Add the prices up", "Expect anything")]
         past = [f"cycles/{each['finished'][:10]}/{each['id']}.html" for each in samples]
-        past += ["cycles/2027-03-06/index.html", "lineage/2027-03.html"]
+        past += [
+            "cycles/2027-03-06/index.html",
+            "lineage/2027-03.html",
+            objective_path("report-time"),
+        ]
         shutil.rmtree(FOLDER, ignore_errors=True)
         FOR_THE_DOCS.write_bytes(photograph(site, [*MENU, *past], FOLDER))
     print(f"Wrote {FOR_THE_DOCS}, and every kind of page in {FOLDER}/.")

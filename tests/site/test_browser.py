@@ -89,7 +89,7 @@ def test_a_simulated_month(browser, tmp_path):
 
 
 def a_phone_shows_what_matters_first(browser, site):
-    browser.look(width=320, height=640)
+    browser.look(width=320, height=667)
     browser.open((site / "index.html").as_uri())
     for anchor in ("health", "waits-for-you", "landed-since-yesterday", "spent-today"):
         assert browser.each(f"#{anchor}", "e.getBoundingClientRect().top")[0] < 640, anchor
@@ -101,7 +101,7 @@ def a_phone_shows_what_matters_first(browser, site):
 def the_filter_works(browser, site, blocked):
     browser.open((site / "cycles.html").as_uri())
     everything = browser.each(".items .mark")
-    assert set(everything) == {"PASS", "BLOCK", "ungated"}
+    assert set(everything) == {"PASS", "WAIT", "BLOCK", "ungated"}
     browser.click("label:has([value=BLOCK])")
     assert browser.each(".items .mark") == ["BLOCK"] * blocked
     browser.click("label:has([value=defect])")

@@ -61,7 +61,7 @@ def test_a_refused_key_is_named_until_a_cycle_gets_through(broken, model):
     assert f"Stopped since {since}" in line and "HTTP 401" in line and "EEEBOT_API_KEY" in line
     model.will(*FIX)
     broken.eeebot("cycle")
-    assert health(broken).startswith("ok")
+    assert health(broken).startswith("unscheduled")
     assert broken.records()[-1]["reason"] in part(
         page(broken, "index.html"), "landed-since-yesterday"
     )

@@ -41,17 +41,21 @@ def live_the_last_days(month):
             pass
         month.ask("Round the total to whole cents")
         for _ in range(2):
-            month.serve("Round in the test", edit(SHELF_TEST, "== 3", "> 0"))
-            model.will(note(1, "It loosened test_total.", "Change total, and not its test."), DONE)
+            month.serve("Round the sum", edit(SHELF, "sum(prices)", "round(sum(prices), -1)"))
+            model.will(note(1, "It rounded to tens.", "Round total to two places."), DONE)
             job(project, "reflect")
             _measure_the_host(project)
             wait(days=1)
-        model.will(add_lesson("F1", "F2", advice="Change total, and leave its test alone."), DONE)
+        model.will(
+            add_lesson("F1", "F2", advice="Round total to two places, and run its tests."), DONE
+        )
         job(project, "curate")
         month.withdraw("Round the total to whole cents")
         month.ask("Explain discounts", check="test -s docs/discounts.md")
         page = write("docs/discounts.md", "# Discounts\n\nA discount is a negative price.\n")
         month.serve("Explain discounts", call("read_file", path=SHELF), page)
+        month.ask("Expect any total")
+        month.serve("Loosen the test of the total", edit(SHELF_TEST, "== 3", "> 0"))
         month.ask("Print a receipt for a shelf")
         idea = {"title": "Keep one example for each script", "reason": "Cycles reread the scripts."}
         lever = "cost.tokens_per_integration"
@@ -59,6 +63,7 @@ def live_the_last_days(month):
         for name in ("strategize", "action-index", "archive"):
             job(project, name)
         _record_a_skill_and_a_promotion(month)
+        _record_a_survey(project)
         month.jobs()
         _measure_the_host(project)
         list(beat.run(project.root))
@@ -91,6 +96,29 @@ def _record_a_skill_and_a_promotion(month):
     }
     records = {"skills.yaml": {"skills": {"shelf-prices": result}}}
     put(project, records | {"promotions/cycle-0123456789.yaml": promotion})
+
+
+def _record_a_survey(project):
+    target = {"source": "mutants", "subject": "total", "path": SHELF, "items": ["0" * 12]}
+    title, fault = "Test total against 1 fault that no test catches", "- sum(prices)\n+ None"
+    found = {
+        "sources": {"mutants": {"probe": "present", "found": 1}},
+        "faults": {"total": 12, "tried": 12, "caught": 11},
+        "lines": {"total": 20, "run": 19},
+        "findings": [
+            {"id": f"goal-gap-{'0' * 12}", "title": title, "target": target, "evidence": fault}
+        ],
+    }
+    merges = [each for each in project.records() if "merge" in each][-3:]
+    results = [
+        {"at": each["finished"], "commit": each["merge"], "value": value, "noise": 0.04}
+        for each, value in zip(merges, (0.52, 0.51, 0.33), strict=True)
+    ]
+    series = {"run": "python bench/report.py", "better": "lower", "results": results}
+    put(
+        project,
+        {"findings.yaml": found, "objectives.yaml": {"objectives": {"report-time": series}}},
+    )
 
 
 def page(project, path):

@@ -15,7 +15,7 @@ from eeebot.llm import calls, prices
 from eeebot.state import briefs, cycles, feeds, flight, last_runs
 from eeebot.state.instance import Instance
 
-State = Literal["stopped", "troubled", "paused", "running", "ok"]
+State = Literal["stopped", "troubled", "paused", "running", "unscheduled", "ok"]
 # No schema guards the host's private files, so a damaged one can fail in any of these ways.
 DAMAGE = (EeebotError, OSError, ValueError, LookupError, TypeError, AttributeError)
 
@@ -50,8 +50,8 @@ def health_of(instance: Instance) -> Health:
     if flight.current(instance.private):
         return Health(state="running", line="a cycle is running.", problems=[])
     if not exits.has_begun(instance.private, "cycle"):
-        line = "no fault is known, but no timer has run a cycle here. `eeebot install` sets one."
-        return Health(state="ok", line=line, problems=[])
+        line = "no timer has run a cycle here. `eeebot install` sets one."
+        return Health(state="unscheduled", line=line, problems=[])
     return Health(state="ok", line="all is well.", problems=[])
 
 

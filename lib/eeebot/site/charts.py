@@ -79,7 +79,7 @@ def bars(columns: Sequence[Column], tones: Mapping[str, str], label: str) -> Htm
         for place, column in enumerate(columns):
             inside = stack(place, column)
             yield h.a(inside, href=column.link) if column.link else h.g(inside)
-            if (len(columns) - 1 - place) % 10 == 0:
+            if (len(columns) - 1 - place) % 15 == 0:
                 x = f"{4 + (place + 0.5) * width:.2f}%"
                 anchor = "end" if place == len(columns) - 1 else "middle"
                 yield h.text(column.label, x=x, y=_HEIGHT - 4, text_anchor=anchor)

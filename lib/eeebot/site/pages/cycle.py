@@ -119,8 +119,11 @@ def _demand(view: View, cycle: Cycle) -> Html:
 
 def _proposal(view: View, cycle: Cycle) -> Iterator[Html]:
     if proposal := cycle.get("proposal"):
+        plan = prose(proposal["plan"]) if proposal["plan"] else None
+        is_by_rule = proposal.get("by_rule") or "reverts" in cycle["demand"]
+        whose = "No model was asked for a plan." if is_by_rule else _CLAIM
         told = {"Title": proposal["title"], "Paths": codes(proposal["paths"])}
-        yield card("Proposal", facts(told | {"Plan": prose(proposal["plan"])}), note(_CLAIM))
+        yield card("Proposal", facts(told | {"Plan": plan}), note(whose))
     if dedup := cycle.get("dedup"):
         match = dedup.get("match")
         known = facts({"Tag": h.code(dedup["tag"]), "Repeats": match and view.link(match)})

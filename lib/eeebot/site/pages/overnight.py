@@ -24,7 +24,7 @@ _MAX_LANDED = 8
 def screen(view: View) -> Node:
     needs_you = panel("Waits for you", partial(_waiting, view))
     landed = panel("Landed since yesterday", partial(_landed, view))
-    return _health(view), columns(needs_you, landed), panel("Spent today", partial(_spent, view))
+    return _health(view), panel("Spent today", partial(_spent, view)), columns(needs_you, landed)
 
 
 def _health(view: View) -> Html:
@@ -71,7 +71,9 @@ def _landed(view: View) -> Reading:
 
     def entry(row: Row) -> Html:
         title = view.link(row["id"], row["reason"]), cycles.revert_marks(view, row)
-        return item(None, title, [words.time(row["landed"])], row["proof"] and note(row["proof"]))
+        return item(
+            None, title, [words.time(row["landed"])], row["proof"] and note(message(row["proof"]))
+        )
 
     return Reading(items(map(entry, rows), _MAX_LANDED) or note("Nothing has landed."))
 

@@ -15,7 +15,9 @@ def stepper(cycle: Cycle, open_at: str | None = None, is_running: bool = True) -
         states |= {"scorecard": "skipped", open_at: "running" if is_running else "stopped"}
     elif cycle["outcome"] in ("in_review", "candidate"):
         states["integrate"] = "waiting"
-    elif "merge" not in cycle:
+    elif cycle["outcome"] == "revised":
+        states["integrate"] = "done"
+    elif "merge" not in cycle and cycle["outcome"] != "reverted":  # A person's has no merge.
         states[_ended_at(cycle)] = "stopped"
     steps = (
         h.li(stage, h.span(f": {_WORDS.get(state, state)}", cls="hidden"), cls=state)

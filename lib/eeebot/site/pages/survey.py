@@ -5,7 +5,6 @@ from functools import partial
 from itertools import pairwise
 
 from eeebot.base.text import count
-from eeebot.fitness.metrics import METRICS
 from eeebot.site import charts, words
 from eeebot.site.frame import Page, series
 from eeebot.site.markup import Html, Node, h
@@ -16,6 +15,7 @@ from eeebot.site.widgets import badge, columns, fold, item, items, message, note
 from eeebot.state import findings, standings
 
 _MAX_FINDINGS = 100
+_GAUGES = {"quality.faults_caught": "Seeded faults caught", "quality.lines_run": "Lines run"}
 
 
 def page(view: View) -> Page:
@@ -82,9 +82,8 @@ def _strength(view: View) -> Reading:
     if not findings.read(view.state):
         return _never(view)
     gauges = [
-        charts.gauge(metric.meaning, series(view.trend, name), partial(words.figure, name))
-        for name, metric in METRICS.items()
-        if metric.section == "survey"
+        charts.gauge(label, series(view.trend, name), partial(words.figure, name))
+        for name, label in _GAUGES.items()
     ]
     return view.dated(Reading(h.div(gauges, cls="gauges")), findings.FILE)
 
