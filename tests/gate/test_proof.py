@@ -228,9 +228,10 @@ def test_a_function_that_becomes_the_expected_value_waits(till, lenient):
 
 
 def test_a_definition_may_vanish_only_if_the_demand_names_it(till, lenient):
-    work = swap(PRICES, REFUND, "\n# (other helpers as before)\n")
+    elided = swap(PRICES, REFUND, "\n# (other helpers as before)\n")
+    work = swap(PRICES, REFUND, "")
 
-    assert "`refund` is gone" in explain(ask(till, work, base=lenient))
+    assert "`refund` is gone" in explain(ask(till, elided, base=lenient))
     assert reasons(ask(till, work, base=lenient)) == ["vanished"]
     assert proven(ask(till, work, "Drop refund()", lenient)) == "unproven"
 
