@@ -50,7 +50,11 @@ def test_an_operator_reverts_through_the_gate_with_no_model_even_while_paused(br
 
     revert = broken.records()[-1]
     assert f'{revert["id"]} reverted: Revert "Add the prices up": too slow' in said
-    assert revert["demand"]["reverts"] == {"cycle": landed["id"], "merge": landed["merge"]}
+    assert revert["demand"]["reverts"] == {
+        "cycle": landed["id"],
+        "merge": landed["merge"],
+        "by": "operator <operator@localhost>",
+    }
     assert (revert["gate"]["result"], revert["model_calls"]) == ("green", [])
     assert "max(prices)" in broken.read(SHELF) and "A person's remark" in broken.read(SHELF)
     assert "reverts it already" in broken.refusal("revert", landed["id"])

@@ -29,7 +29,7 @@ def approve(instance: Instance, name: str) -> str:
         list(decisions.notice(instance))
         cycle = _waiting(instance, name)
         if landed := _land(instance, cycle, person):
-            decisions.decide(instance, landed, person)
+            decisions.decide(instance, landed, person, offered=cycle)
             return _report(instance, cycle, landed)
     raise _not_now(f"{instance.main} keeps moving")
 

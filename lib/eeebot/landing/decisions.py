@@ -94,8 +94,13 @@ def _is_deleted(instance: Instance, cycle: Cycle) -> bool:
     return bool(instance.remote) and cycle["id"] not in reviews.heads(instance)
 
 
-def decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str:
-    """Record a review's outcome. The cycle finishes now, so it counts however long it waited."""
+def decide(
+    instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY, offered: Cycle | None = None
+) -> str:
+    """Record a review's outcome. The cycle finishes now, so it counts however long it waited.
+
+    `offered` is the record that its branch was made for, if it has been gated again since.
+    """
     now, review = clock.stamp(), cycle["review"].copy()
     review.setdefault("offered", cycle["finished"])
     review["decided"] = now
@@ -103,7 +108,7 @@ def decide(instance: Instance, cycle: Cycle, author: str = LOOP_IDENTITY) -> str
     # The decision goes out first, or another host would take the missing branch for a rejection.
     instance.share_state()
     tip = reviews.heads(instance).get(cycle["id"])
-    if tip and reviews.is_untouched(instance.repository, cycle, tip):
+    if tip and reviews.is_untouched(instance.repository, offered or cycle, tip):
         with suppress(EeebotError):  # A remote may forbid deleting.
             reviews.move(instance, cycle["id"], None)
     return line

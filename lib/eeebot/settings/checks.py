@@ -1,6 +1,7 @@
 """`gate.checks`: their shape, and the rules for them that the schema has no plain words for."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import Literal, NotRequired, TypedDict
@@ -28,7 +29,7 @@ def faults(checks: Sequence[CheckSettings]) -> Iterator[tuple[Location, str, str
     taken = set()
     for index, check in enumerate(checks):
         at = ("gate", "checks", index)
-        if not re.fullmatch(r"\w([\w .-]{0,38}\w)?", check["name"]):
+        if not re.fullmatch(r"\w([\w .-]{0,38}\w)?", unicodedata.normalize("NFC", check["name"])):
             remedy = "Use up to 40 letters, digits, spaces, dots and hyphens."
             yield (*at, "name"), "this cannot be a check's name", remedy
         if check["name"].casefold() in taken:
