@@ -110,7 +110,7 @@ class Auditor:
     def _note_records(self, commit):
         git = self.project.git
         changed = git("diff-tree", "-r", "--name-only", "--diff-filter=AM", f"{commit}^", commit)
-        for path in (path for path in changed.splitlines() if path.startswith("cycles/")):
+        for path in re.findall(r"^cycles/.*\.yaml$", changed, re.MULTILINE):
             record = yaml.safe_load(git("show", f"{commit}:{path}"))
             was = self.records.get(record["id"], {}).get("outcome")
             is_decision = (was, record["outcome"]) == ("in_review", "rejected")
