@@ -163,17 +163,19 @@ def test_a_write_whose_reply_never_arrives_is_not_made_twice(
     assert sum(method == "POST" for method, *_ in github.requests) == 4 and poll(shelf) == ""
 
 
-def test_two_hosts_open_one_pull_request(github, shelf, model, tmp_path):
-    def at_one_moment(method, path):
-        if (method, path.rpartition("/")[2]) == ("POST", "pulls"):
-            github.intercept = lambda *_: None
+def test_two_hosts_open_one_pull_request(github, shelf, model, tmp_path, monkeypatch):
+    def overtaken(method, url, *rest):
+        if method == "POST" and url.endswith("/pulls"):
+            monkeypatch.setattr(transport, "request", send)
             second.cycle()  # It learns of the review from its branch.
             second.cycle()
+        return send(method, url, *rest)
 
+    send = transport.request
     second = Project(shutil.copytree(shelf.root, tmp_path / "second", symlinks=True))
     asked(github)
     model.will(*noting())
-    github.intercept = at_one_moment
+    monkeypatch.setattr(transport, "request", overtaken)
 
     cycle = shelf.cycle()
 
