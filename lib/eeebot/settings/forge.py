@@ -19,10 +19,7 @@ class ForgeSettings(TypedDict):
 def faults(forge: dict[str, str]) -> Iterator[tuple[Location, str, str]]:
     """Where each is, what is wrong, and the remedy."""
     label = forge.get("label", "eeebot")
-    if (
-        not (0 < len(label) <= 50 and label == label.strip() and label.isprintable())
-        or "," in label
-    ):
+    if not re.fullmatch(r"[^,\x00-\x1f]{1,50}", label) or label != label.strip():
         remedy = "Use up to 50 characters, with no comma and no space at either end."
         yield ("forge", "label"), "this cannot be a label", remedy
     if "api" in forge and not _API.fullmatch(forge["api"]):
