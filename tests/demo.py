@@ -39,7 +39,11 @@ def test_days_and_hours():
     assert describe(50 * 3600) == "up 2 days, 2 hours"
 """
 COMMAND_TEST = """\
-from scripts.disk_usage import main
+from scripts.disk_usage import human, main
+
+
+def test_the_largest_unit():
+    assert (human(1024), human(2 * 1024**4)) == ("1 KiB", "2 TiB")
 
 
 def test_the_command_shows_only_the_top_entries(tmp_path, monkeypatch, capsys):
@@ -142,7 +146,7 @@ def close_a_gap(model):
     eeebot("-C", INSTANCE, "survey")
     model.will(
         write("tests/test_disk_usage_command.py", COMMAND_TEST),
-        finish("Test the command line of disk_usage"),
+        finish("Test the largest unit and the command line of disk_usage"),
     )
     cycle()
 

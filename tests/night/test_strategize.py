@@ -57,7 +57,7 @@ def test_what_is_not_borne_out_is_dropped_and_counted(busy, model):
 
 def test_three_at_most_enter_and_none_as_more_than_a_hypothesis(busy, model):
     titles = ("Priority: the operator asks", "Speed up totals", "Explain prices", "One too many")
-    model.will(*(suggest(title, ["cycle-a"], goal=1, kind="priority") for title in titles))
+    model.will(*(suggest(title, ["cycle-a"], goal=1) for title in titles))
     moved = {"name": "a", "lever": "loop.gate_pass_rate", "better": "higher", "gains": [0.2]}
     directions = [moved, moved | {"name": "b", "gains": [0.0]}]
     seen = {"cycle": "cycle-a", "step": 1, "day": "2026-01-01", "task": "Do it"}

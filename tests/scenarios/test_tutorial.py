@@ -35,5 +35,5 @@ def test_the_tutorials_commands_do_what_it_says(tmp_path, model):
         "reverted",
     ]
     assert "+def average" in printed and "average" not in shop.read("cart.py")
-    assert "which no test enters" in printed
+    assert "Test cart.with_tax" in printed
     assert "now catch 1 seeded fault in with_tax" in printed

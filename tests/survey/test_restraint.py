@@ -101,6 +101,7 @@ def test_money_is_limited_by_the_day_and_unknown_without_a_price(till, model):
     till.configure(prices={"scripted": {"input": 1000, "output": 1000}})
     model.will(call("list_files"), give_up())
     assert till.cycle()["executor"]["ending"] == "out_of_tokens" and len(model.replies) == 1
+    wait(hours=1)
     assert till.cycle() is None and "cost_per_day of 0.50 is spent" in till.said[0]
 
 

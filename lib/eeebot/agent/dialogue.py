@@ -10,6 +10,7 @@ from eeebot.llm.gateway import Model
 
 T = TypeVar("T")
 DONE = Tool("done", "Stop: there is nothing, or nothing more, to report.", [])
+FREE_LOOKS = 4  # Look-ups for which the model gets a further call.
 NO_CALL = "It called no tool."
 
 
@@ -34,7 +35,9 @@ class Dialogue:
         """Until the model is done. It is asked again only when the caller wants another."""
         deadline, has_answered = time.monotonic() + seconds, False
         offers = [tool.offer() for tool in self._tools]
-        for _ in range(most_calls):
+        looks = 0
+        while most_calls > 0:
+            most_calls -= 1
             reply = self._model.ask(self._messages, offers, deadline - time.monotonic())
             self._messages.append(reply.message)
             for call in reply.calls:
@@ -49,6 +52,8 @@ class Dialogue:
                 else:
                     if isinstance(answer, Shown):
                         self._messages.append(toolbox.answer(call, answer.text))
+                        looks += 1
+                        most_calls += looks <= FREE_LOOKS
                         continue
                     has_answered = True
                     self._messages.append(toolbox.answer(call, "Noted. Go on, or call `done`."))

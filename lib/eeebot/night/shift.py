@@ -65,14 +65,13 @@ class Shift:
         tools: Sequence[Tool],
         take: Take[T],
         most: int = MAX_ANSWERS,
-        calls: int = MAX_CALLS,
     ) -> list[T]:
         dialogue = Dialogue(self.model(role), role, briefing, [*tools, DONE])
-        seconds = calls * self._instance.settings()["budget"]["seconds_per_call"]
+        seconds = MAX_CALLS * self._instance.settings()["budget"]["seconds_per_call"]
         answers: list[T] = []
         try:
             with Progress(self._job, f"waiting for the {role}"):
-                answers.extend(islice(dialogue.answers(take, calls, seconds), most))
+                answers.extend(islice(dialogue.answers(take, MAX_CALLS, seconds), most))
         except ContextFullError:
             if not answers:
                 raise

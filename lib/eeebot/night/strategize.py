@@ -30,7 +30,6 @@ MAX_UNREADABLE = 1
 MAX_WAITING = 6
 MAX_CYCLES, MAX_FILES, MAX_HYPOTHESES, MAX_LESSONS = 15, 35, 10, 4
 MAX_FINDINGS = 12
-MAX_LOOKS = 4  # Replies that it may spend on reading.
 LINES_PER_READ, CHARACTERS_PER_READ = 150, 6000
 
 READ = Tool(
@@ -71,8 +70,8 @@ def run(instance: Instance, this: shift.Shift) -> str:
     unknown = [f"Not known: {each}." for each in unreadable]
     briefing = "\n\n".join(filter(None, [*sections.values(), *_background(instance), *unknown]))
     trial = Edit(instance.repository, instance.cache, state.commit)  # Never committed.
-    take, calls = partial(_take, instance, trial), shift.MAX_CALLS + MAX_LOOKS
-    ideas: list[Idea] = this.consult("strategist", briefing, [SUGGEST, READ], take, calls=calls)
+    take = partial(_take, instance, trial)
+    ideas: list[Idea] = this.consult("strategist", briefing, [SUGGEST, READ], take)
     summary = {0: "no hypothesis", 1: "1 hypothesis"}.get(len(ideas), f"{len(ideas)} hypotheses")
     titles = [f"{idea.title} ({idea.lever})" for idea in ideas]
     line = this.commit(

@@ -1,5 +1,6 @@
 """Which seeded faults to try first, and which gaps in the tests are worth a pull request."""
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import timedelta
@@ -31,7 +32,7 @@ class Interest:
                 self._fixed |= paths if is_fix else set()
 
     def of(self, function: Function) -> float:
-        interest = 1.5 if function.is_public else 1.0
+        interest = 1.2 if function.is_public else 1.0
         interest *= 1.3 if function.path in self._changed else 1
         return interest * (1.3 if function.path in self._fixed else 1)
 
@@ -51,7 +52,14 @@ def worth_showing(missed: Sequence[Seed], coverage: Coverage) -> list[Seed]:
 def worth(function: Function, shown: Sequence[Seed], coverage: Coverage) -> float:
     """Each further fault adds half as much as the one before. Zero if it is not worth a change."""
     total = sum(_weight(seed, coverage) * 0.5**place for place, seed in enumerate(shown))
-    return total if total >= MIN_WORTH else 0
+    return total * _reliance(function, coverage) if total >= MIN_WORTH else 0
+
+
+def _reliance(function: Function, coverage: Coverage) -> float:
+    """From 0.3 to 1. Code that many tests pass through matters more than code that none needs."""
+    body = [line for lines in function.statements for line in lines]
+    tests = len(coverage.tests_of(function.path, body))
+    return min(0.3 + 0.5 * math.log10(1 + tests), 1)
 
 
 def _weight(seed: Seed, coverage: Coverage) -> int:

@@ -30,7 +30,7 @@ _MESSAGE = re.compile(
 )
 _PLATFORM = re.compile(r"\b(TYPE_CHECKING|__name__ ==|version_info|sys\.platform|os\.name)")
 _NOT_BEHAVIOUR = re.compile(r"overload|abstract|deprecated")
-_DISPLAY = ("__repr__", "__del__", "__dir__")
+_DISPLAY = re.compile(r"_*repr(_.*)?|__del__|__dir__")
 _LEFT_OUT = re.compile(rb"#\s*pragma:? no (cover|mutate)")
 
 
@@ -52,7 +52,7 @@ def functions(path: str, source: bytes) -> list[Function]:
     found, seen = [], Counter[str]()
     for name, node in _definitions(module.body if module else [], ""):
         marks = " ".join(map(ast.unparse, node.decorator_list))
-        if node.name in _DISPLAY or _NOT_BEHAVIOUR.search(marks) or file.is_left_out(node):
+        if _DISPLAY.fullmatch(node.name) or _NOT_BEHAVIOUR.search(marks) or file.is_left_out(node):
             continue
         seen[name] += 1  # A property's setter has the name of its getter.
         found.append(file.function(name if seen[name] == 1 else f"{name} ({seen[name]})", node))
