@@ -35,6 +35,7 @@ class LineTracer:
         self._lines: dict[str, set[int]] = {}
         self._read: set[str] = set()
         self._tracers: dict[str, Any] = {}
+        self._libraries: set[str] = set()
         self._hot: set[CodeType] = set()
         self._calls = self._idle_lines = 0
         self._is_started = self._is_child = self._is_paused = False
@@ -154,12 +155,20 @@ class LineTracer:
             self._read.add(UNSEEN)
             sys.settrace(None)
             return None
+        # Reading `f_code` raises an audit event, so a library is known by its globals.
+        module = frame.f_globals.get("__file__")
+        if type(module) is not str:
+            module = None
+        elif module in self._libraries:
+            return None
         code = frame.f_code
         try:
             tracer = self._tracers[code.co_filename]
         except KeyError:
             path = self._path_of(code.co_filename)
             tracer = self._tracers[code.co_filename] = self._line_tracer(path) if path else None
+        if tracer is None and module and not self._path_of(module):
+            self._libraries.add(module)
         return None if self._hot and code in self._hot else tracer
 
     def _line_tracer(self, path: str) -> Any:

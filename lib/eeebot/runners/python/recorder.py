@@ -244,9 +244,9 @@ class LineRecorder:
             note("no_lines")
         self.tracer.pause()
 
-    @pytest.hookimpl(hookwrapper=True)
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_setup(self) -> Iterator[None]:
-        """Making reports is slow, and reads sources that the test never did, so it is left out."""
+        """Innermost, since tracing slows the capturing and reporting that surround a test."""
         self.tracer.resume()
         yield
         self.tracer.pause()
