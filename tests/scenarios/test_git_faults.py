@@ -41,13 +41,14 @@ def test_status_does_not_vouch_for_a_main_that_was_reset(broken, model):
 def test_a_file_may_have_a_name_in_latin_1(broken, model, tmp_path):
     script = os.fsdecode("scripts/prix_café.py".encode("latin-1"))
     broken.commit({LATIN: "Add up the prices on a shelf.\n", script: "import os\n"})
+    broken.configure(surface=["scripts/", "tests/", "docs/"])
     touching = call("run", command="ls docs; for each in docs/caf*; do echo More. >> $each; done")
     looking = (call("list_files"), call("search", pattern="prices"))
     model.will(*looking, touching, MEND, finish())
 
     record = broken.cycle()
 
-    assert record["outcome"] == "integrated", record
+    assert record["outcome"] == "integrated", record["reason"]
     assert broken.read(LATIN).endswith("More.\n") and "sum(" in broken.read(SHELF)
     assert "caf" in broken.eeebot("show", record["id"])
     assert record["id"] in broken.eeebot("why", broken.root / LATIN)

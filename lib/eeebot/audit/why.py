@@ -10,7 +10,7 @@ from eeebot.audit import logbook
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.paths import is_within
-from eeebot.base.text import one_line
+from eeebot.base.text import one_line, printable
 from eeebot.git import messages
 from eeebot.git.repository import CommitInfo, Repository
 from eeebot.state.history import History
@@ -57,7 +57,7 @@ def why(instance: Instance, path: str) -> Iterator[Reason]:
         claimed = (history.get(n) or still_open.get(n) for n in _claims(repository, commit))
         for cycle in filter(None, (history.landed_as(commit.id), *claimed)):
             files = cycle["executor"].get("files", []) if "executor" in cycle else []
-            if any(is_within(file, [path]) for file in files):
+            if any(is_within(file, [printable(path)]) for file in files):
                 return cycle
         return None
 

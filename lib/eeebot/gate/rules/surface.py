@@ -1,5 +1,6 @@
 """The first rule: which files a cycle may change at all, and how much."""
 
+import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
@@ -29,7 +30,8 @@ INSTRUCTIONS = "agents.md"
 def objection(path: str, surface: Sequence[str]) -> str | None:
     """Why a cycle may not change `path`, if it may not."""
     parts = path.lower().removesuffix("/").split("/")
-    if {"", ".", ".."} & set(parts) or "\\" in path or not path.isprintable():
+    is_visible = re.sub(r"[\udc80-\udcff]", "", path).isprintable()  # A name may be in Latin-1.
+    if {"", ".", ".."} & set(parts) or "\\" in path or not is_visible:
         return f"{path!r} is not a plain path inside the repository"
     names = [f"/{parts[0]}", *(part for part in parts if part != ".gitkeep")]
     tables = (_OFF_LIMITS, *(runner.off_limits for runner in RUNNERS))
