@@ -12,6 +12,7 @@ from eeebot.llm.failures import (
     ContextFullError,
     OutageError,
     OutOfCreditError,
+    RefusedError,
     WrongSettingError,
     classify,
 )
@@ -115,6 +116,10 @@ MEANINGS = {
         ),
         "OpenRouter": (402, error("This request requires more credits, or fewer max_tokens.")),
     },
+    RefusedError: {  # Not a wrong setting, which would stop all other demand too.
+        "Azure": (400, error("The response was filtered", param="prompt", code="content_filter")),
+        "OpenRouter": (403, error("m requires moderation on OpenAI. Your input was flagged.")),
+    },
 }
 
 
@@ -126,7 +131,7 @@ MEANINGS = {
         for provider, answer in answers.items()
     ],
 )
-def test_too_large_too_fast_and_out_of_credit_are_told_apart(meaning, status, body):
+def test_each_providers_refusals_are_told_apart(meaning, status, body):
     assert type(classify(status, {}, body, "executor", "m")) is meaning
 
 

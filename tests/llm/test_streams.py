@@ -68,6 +68,14 @@ def test_calls_in_pieces_are_told_apart(chunks):
     assert [each.arguments for each in reply.calls] == [{"n": 1}, {"n": 2}]
 
 
+@pytest.mark.parametrize(
+    "noise", ["event: ping\ndata: 2024-04-27 01:35:43\n\n", "data:\n\n", "event: ping\n\n"]
+)
+def test_what_only_keeps_a_stream_open_is_passed_over(noise):
+    noisy = noise + WHOLE.replace("\n\n", f"\n\n{noise}")
+    assert read(noisy.encode()) == read(WHOLE.encode())
+
+
 def test_signed_reasoning_is_put_together_as_it_was_signed():
     text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted"}
     blocks = [text | {"text": "a"}, text | {"text": "b"}, text | {"text": "", "signature": "s"}]

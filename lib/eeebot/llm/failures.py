@@ -65,6 +65,12 @@ def classify(
             f"the gateway's account is out of credit ({said})",
             "Add credit, or set EEEBOT_API_KEY to another account's key.",
         )
+    model_setting = f"models.{role} in eeebot.yaml, or else EEEBOT_MODEL"
+    if meaning == "filtered":
+        return RefusedError(
+            f"the gateway's content filter refuses the {role}'s request ({said})",
+            f"Relax the filter, or choose another model in {model_setting}.",
+        )
     if status not in (401, 403):
         if meaning == "too_large" or status == 413:
             return ContextFullError(said)
@@ -72,7 +78,6 @@ def classify(
             return BadToolCallError(said)
     if meaning == "too_fast" or status in (408, 409, 425, 429) or status >= 500:
         return OutageError(said, _delay(headers, error))
-    model_setting = f"models.{role} in eeebot.yaml, or else EEEBOT_MODEL"
     if status != 401 and meaning == "bad_model":
         return WrongSettingError(
             f"the gateway refuses the {role}'s model ({said})", f"Check {model_setting}."

@@ -3,7 +3,9 @@
 import re
 from typing import Literal, NamedTuple
 
-Meaning = Literal["too_large", "too_fast", "no_credit", "bad_tool_call", "bad_model", "bad_key"]
+Meaning = Literal[
+    "too_large", "too_fast", "no_credit", "filtered", "bad_tool_call", "bad_model", "bad_key"
+]
 
 
 class Sign(NamedTuple):
@@ -29,6 +31,9 @@ SIGNS = (
     Sign("no_credit", "OpenRouter", r"(insufficient|requires more) credits"),
     Sign("no_credit", "Anthropic", r"credit balance is too low"),
     Sign("no_credit", "LiteLLM", r"budget_exceeded|budget has been exceeded"),
+    # These look like a wrong setting: Azure's names a parameter, and OpenRouter's is a 403.
+    Sign("filtered", "Azure", r"code=content_filter|content management policy"),
+    Sign("filtered", "OpenRouter", r"requires moderation"),
     Sign("too_large", "OpenAI, llama.cpp, vLLM", r"context.?(size|length|window|limit)"),
     Sign("too_large", "Anthropic, Bedrock", r"(prompt|input) (is )?too long|too many (input )?tok"),
     Sign("too_large", "Gemini, vLLM", r"maximum (number of tokens|model length)"),

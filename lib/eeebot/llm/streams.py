@@ -64,7 +64,8 @@ class Receiver:
 
     def _take(self, chunk: dict[str, Any]) -> None:
         choice = (chunk.get("choices") or [{}])[0]
-        usage = chunk.get("usage") or choice.get("usage") or chunk.get("x_groq", {}).get("usage")
+        groq = chunk.get("x_groq") or {}
+        usage = chunk.get("usage") or choice.get("usage") or groq.get("usage")
         self._body |= _filled({"model": chunk.get("model"), "usage": usage})
         self._finish_reason = choice.get("finish_reason") or self._finish_reason
         delta = choice.get("delta") or choice.get("message") or {}
@@ -116,11 +117,11 @@ def _lines(pieces: Iterable[bytes]) -> Iterator[str]:
 
 def _events(lines: Iterable[str]) -> Iterator[Any]:
     """An event ends where its JSON does, since not every server leaves a blank line."""
-    data, is_error = "", False
+    data = kind = ""
     for line in lines:
         field, _, value = line.partition(":")
         if field == "event":
-            is_error = value.strip() == "error"
+            kind = value.strip()
         if field not in ("data", "error"):
             continue
         data = (data + value).strip()
@@ -129,12 +130,13 @@ def _events(lines: Iterable[str]) -> Iterator[Any]:
         try:
             event = json.loads(data)
         except (ValueError, RecursionError):
-            if not is_error:
+            if kind == "ping":  # Its data need not be JSON: sse-starlette's is the time.
+                data = kind = ""
+            if kind != "error":
                 continue
             event = data
-        is_error = is_error or field == "error"
-        yield {"error": _error_in(event) or event} if is_error else event
-        data = ""
+        yield {"error": _error_in(event) or event} if "error" in (kind, field) else event
+        data = kind = ""
     if data:
         raise BrokenStreamError("the stream broke off")
 
