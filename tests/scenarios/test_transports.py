@@ -186,6 +186,14 @@ def test_a_wrong_login_or_address_is_named_without_the_password(ready, https, lo
     assert words in said and "wrong-password" not in said and "s3cr3t" not in said
 
 
+def test_a_servers_reason_for_forbidding_is_shown_whole(ready, https):
+    words = "This organization has a rule about tokens. " * 20 + "Authorize it for single sign-on"
+    https.refusal = f"{TOKEN}: {words}.\n"
+
+    with pytest.raises(EeebotError, match=rf"403.*\[secret\]: {words}\. Set EEEBOT_GIT_TOKEN"):
+        catch_up(ready)
+
+
 def test_an_unknown_certificate_is_not_trusted(ready, https, certificate):
     ready.git("config", "--unset", "http.sslCAInfo")
     with pytest.raises(EeebotError, match=r"CERTIFICATE_VERIFY_FAILED.*http\.sslCAInfo"):

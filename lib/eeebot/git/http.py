@@ -13,6 +13,7 @@ import urllib3
 from dulwich.client import check_for_proxy_bypass, default_user_agent_string
 
 from eeebot.base.errors import EeebotError
+from eeebot.base.text import REFUSAL_LIMIT
 from eeebot.git.config import Config
 
 # urllib3's name for each file, and Git's setting and variable.
@@ -44,6 +45,19 @@ def pool_for(remote: str, url: str, config: Config, root: Path) -> urllib3.PoolM
     port = "" if address.port or address.scheme == "https" else f":{_PROXY_PORT}"
     place = address.netloc.rpartition("@")[2]
     return urllib3.ProxyManager(f"{address.scheme}://{place}{port}", **options)
+
+
+def note_refusals(pool: urllib3.PoolManager, heard: list[str]) -> None:
+    """Git shows an error's plain text, which says why. dulwich keeps only the status."""
+    send = pool.request
+
+    def request(*arguments: Any, **options: Any) -> urllib3.BaseHTTPResponse:
+        answer = send(*arguments, **options)
+        if answer.status >= 400 and "text/plain" in answer.headers.get("Content-Type", ""):
+            heard.append(answer.read(4 * REFUSAL_LIMIT).decode(errors="replace"))
+        return answer
+
+    pool.request = request  # type: ignore[method-assign]
 
 
 def _proxy(of_remote: str | None, http: Config, url: str) -> str:

@@ -20,7 +20,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import REFUSAL_LIMIT, one_line
 from eeebot.git.config import Config
 from eeebot.git.credentials import login_for
-from eeebot.git.http import pool_for
+from eeebot.git.http import note_refusals, pool_for
 
 _LOGIN = "Set EEEBOT_GIT_TOKEN, or a credential helper, to a login that may push."
 # Failures that waiting does not cure, each with its remedy.
@@ -28,7 +28,9 @@ _LASTING = {
     r"HTTPUnauthorized|http resp 403": _LOGIN,
     r"CERTIFICATE_VERIFY_FAILED": "Name the server's authority in Git's http.sslCAInfo.",
     r"CERTIFICATE_REQUIRED": "Name this host's certificate in Git's http.sslCert and http.sslKey.",
-    r"Tunnel connection failed: 40[37]": "Check the proxy and its login in Git's http.proxy.",
+    r"Tunnel connection failed: 40[37]|HTTPProxyUnauthorized": (
+        "Check the proxy and its login in Git's http.proxy."
+    ),
     r"Host key verification failed": "Connect once with `ssh` as this user, to check its key.",
     r"Permission denied|Permission to .* denied|read.only": (
         "Give this user a key that may push and that needs no passphrase."
@@ -87,6 +89,7 @@ def connect(
 ) -> Iterator[tuple[clients.GitClient, str]]:
     """A client for the remote `name`, and the repository's path there."""
     secrets: list[str] = []
+    heard: list[str] = []
     with ExitStack() as stack:
         ssh = _Ssh(stack, config)
 
@@ -98,7 +101,7 @@ def connect(
         try:
             try:
                 signal.alarm(seconds)
-                client, path = _client(name, url, config, root, secrets)
+                client, path = _client(name, url, config, root, secrets, heard)
                 if isinstance(client, clients.SSHGitClient):
                     client.ssh_vendor = ssh
                 yield client, path
@@ -112,12 +115,12 @@ def connect(
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
             ssh.complaints.seek(0)
-            said = ssh.complaints.read(4000).decode(errors="replace").strip()
-            raise _explained(name, error, said, secrets) from None
+            said = ssh.complaints.read(4 * REFUSAL_LIMIT).decode(errors="replace").strip()
+            raise _explained(name, error, said, heard, secrets) from None
 
 
 def _client(
-    name: str, url: str, config: Config, root: Path, secrets: list[str]
+    name: str, url: str, config: Config, root: Path, secrets: list[str], heard: list[str]
 ) -> tuple[clients.GitClient, str]:
     if not url.startswith(("http://", "https://")):
         client, path = clients.get_transport_and_path(url)
@@ -127,6 +130,7 @@ def _client(
     username, password = login_for(url, config) or (None, None)
     secrets += filter(None, [password or username])
     pool = pool_for(name, url, config, root)
+    note_refusals(pool, heard)
     http = clients.HttpGitClient(bare, pool_manager=pool, username=username, password=password)
     return http, address.path
 
@@ -136,7 +140,9 @@ def _ssh_program(config: Config) -> str:
     return command or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
 
 
-def _explained(name: str, error: Exception, said: str, secrets: list[str]) -> Exception:
+def _explained(
+    name: str, error: Exception, said: str, heard: list[str], secrets: list[str]
+) -> Exception:
     root: BaseException = error
     while root.__cause__ or root.__context__:  # urllib3 wraps it in the story of its retries.
         root = root.__cause__ or root.__context__ or root
@@ -145,10 +151,12 @@ def _explained(name: str, error: Exception, said: str, secrets: list[str]) -> Ex
         said = "there is no Git repository at its address"
     elif isinstance(error, clients.HTTPUnauthorized):
         said = "it refused the login" if secrets else "it asks for a login"
+    clues = f"{type(error).__name__} {said}"  # An HTTP status says more surely if it will last.
+    said = ": ".join(filter(None, [said, *heard[-1:]]))
     for secret in secrets:
         said = said.replace(secret, "[secret]")
-    said = one_line(said, REFUSAL_LIMIT)
+    said = one_line(said, REFUSAL_LIMIT).rstrip(".")
     for pattern, remedy in _LASTING.items():
-        if re.search(pattern, f"{type(error).__name__} {said}"):
+        if re.search(pattern, clues):
             return EeebotError(f"the remote {name} cannot be used: {said}", remedy)
     return UnreachableError(said or "the connection was cut")

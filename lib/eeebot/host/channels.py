@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from eeebot.base import redaction
 from eeebot.base.errors import EeebotError
-from eeebot.base.text import one_line
+from eeebot.base.text import REFUSAL_LIMIT, one_line
 from eeebot.llm import transport
 from eeebot.settings import host
 
@@ -112,9 +112,9 @@ def _post(url: str, payload: Mapping[str, object], settings: str) -> None:
         raise EeebotError(f"no answer ({error})", f"If this lasts, check {settings}.") from None
     if not 200 <= answer.status < 300:
         # An error page may quote the address, whose path is the secret.
-        said = redaction.redact(answer.body[:2000].decode(errors="replace"))
+        said = redaction.redact(answer.body[:100_000].decode(errors="replace"))
         said = said.replace(path, "[secret]") if len(path := urlsplit(url).path) > 1 else said
         raise EeebotError(
-            f"HTTP {answer.status} {one_line(said, 120)}".strip(),
+            f"HTTP {answer.status} {one_line(said, REFUSAL_LIMIT)}".strip(),
             f"If this lasts, check {settings}.",
         )
