@@ -55,7 +55,8 @@ def test_a_system_unit_gets_no_folder_that_others_can_write_to(tmp_path):
 
 def test_doctor_tries_the_remote_as_the_timers_would(project, root, install, tmp_path):
     share(project)
-    os.environ |= {"EEEBOT_GIT_USERNAME": git_servers.USER, "EEEBOT_GIT_TOKEN": git_servers.TOKEN}
+    helper = f'!echo username={git_servers.USER}; echo "password=$FORGE_TOKEN"; :'
+    project.git("config", "credential.helper", helper)
     os.environ["no_proxy"] = "127.0.0.1"
     os.environ.pop("SSL_CERT_FILE", None)
     installed, certificate = install(), git_servers.make_certificate(tmp_path)
@@ -71,6 +72,11 @@ def test_doctor_tries_the_remote_as_the_timers_would(project, root, install, tmp
 
         with installed.env_file.open("a") as file:
             file.write(f"SSL_CERT_FILE={certificate}\n")
+        os.environ["FORGE_TOKEN"] = git_servers.TOKEN
+        assert "refused the login" in notes(project, installed, "remote")
+
+        with installed.env_file.open("a") as file:
+            file.write(f"FORGE_TOKEN={git_servers.TOKEN}\n")
         assert notes(project, installed, "remote").startswith("ok")
 
 

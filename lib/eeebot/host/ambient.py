@@ -15,10 +15,9 @@ _OF_THE_HOST = (
 )
 # A system install runs as another user, whose keys and configuration are not these.
 _OF_THE_USER = (
-    *(AGENT, "GNUPGHOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"),
+    *(AGENT, "GNUPGHOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_SSH_COMMAND", "GIT_SSH", "GIT_SSL_CERT", "GIT_SSL_KEY"),
 )
-NAMES = (*_OF_THE_HOST, *_OF_THE_USER)
 _PROGRAMS = (
     *("make", "bwrap", "ssh", "ssh-keygen", "gpg", "curl", "node", "go", "cargo"),
     *("flock", "logger", "sed", "timeout"),  # For `host/watch`.
@@ -31,7 +30,7 @@ def default_path(kind: Kind) -> str:
 
 
 def in_this_shell(kind: Kind) -> dict[str, str]:
-    names = _OF_THE_HOST if kind == "system" else NAMES
+    names = _OF_THE_HOST if kind == "system" else (*_OF_THE_HOST, *_OF_THE_USER)
     return {name: os.environ[name] for name in names if os.environ.get(name)}
 
 

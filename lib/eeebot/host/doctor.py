@@ -194,13 +194,9 @@ def _interpreter(root: Path) -> Iterator[Note]:
 def _gateway(root: Path) -> Iterator[Note]:
     with open_instance(root) as instance:
         settings = instance.settings()
-    try:
-        host.gateway_url()
-        roles = ("executor", "proposer", *filter(settings["models"].get, settings["models"]))
-        first_role = {model_for(settings, role): role for role in reversed(roles)}
-    except EeebotError as error:
-        cause = error.cause.removeprefix("there is work to do, but ")
-        raise EeebotError(cause, error.remedy) from None
+    host.gateway_url()
+    roles = ("executor", "proposer", *filter(settings["models"].get, settings["models"]))
+    first_role = {model_for(settings, role): role for role in reversed(roles)}
     for name, role in reversed(first_role.items()):
         yield model_probe.try_model(name, role, settings)
 

@@ -38,11 +38,7 @@ def manifests(repositories: Sequence[str], cluster: Cluster) -> list[Manifest]:
         if name in named:
             raise EeebotError(f"two repositories are called {name}", "Write one as NAME=URL.")
         named[name] = url
-    made = [each for name, url in named.items() for each in _instance(name, url, cluster)]
-    ids = [(each["kind"], each["metadata"]["name"]) for each in made]
-    if len(set(ids)) < len(ids):  # As `a` with `local-ci`, and `a-local` with a job `ci`.
-        raise EeebotError("two jobs would have the same name", "Write a repository as NAME=URL.")
-    return made
+    return [each for name, url in named.items() for each in _instance(name, url, cluster)]
 
 
 def _named(repository: str) -> tuple[str, str]:

@@ -9,6 +9,10 @@ from eeebot.host import ambient, env_file, systemd
 from eeebot.host.installation import Installation
 from eeebot.host.notes import Note
 
+# The starts of the names by which `doctor` finds the installed files, systemd, Python and the user.
+_DOCTORS_OWN = ("EEEBOT_", "XDG_", "DBUS_", "PYTHON", "HOME", "USER", "LOGNAME", "SUDO_")
+_NO_TERMINAL = {"SSH_ASKPASS_REQUIRE": "force", "SSH_ASKPASS": "false"}  # To type a passphrase on.
+
 
 def gaps(installation: Installation) -> Iterator[Note]:
     lacking = list(ambient.left_behind(installation.kind, _of_jobs(installation)))
@@ -29,10 +33,11 @@ def gaps(installation: Installation) -> Iterator[Note]:
 
 
 def take_on(installation: Installation) -> None:
+    """Any other variable could be what a credential helper or a signer needs, so each one goes."""
     theirs = _of_jobs(installation)
-    for name in ambient.NAMES:
-        os.environ.pop(name, None)
-    os.environ.update({name: theirs[name] for name in (*ambient.NAMES, "PATH") if name in theirs})
+    kept = {name: value for name, value in os.environ.items() if name.startswith(_DOCTORS_OWN)}
+    os.environ.clear()
+    os.environ.update(_NO_TERMINAL | theirs | kept)
     env_file.apply(installation.env_file)
 
 

@@ -22,7 +22,7 @@ def gateway_url() -> str:
     url = variable("EEEBOT_GATEWAY_URL")
     remedy = "Set it to an OpenAI-compatible server, such as http://localhost:11434/v1."
     if not url:
-        raise EeebotError("there is work to do, but EEEBOT_GATEWAY_URL is not set", remedy)
+        raise EeebotError("EEEBOT_GATEWAY_URL is not set", remedy)
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -153,7 +153,7 @@ def model_for(settings: Settings, role: str) -> str:
         spending.require_price(settings, model)
         return model
     raise EeebotError(
-        f"there is work to do, but no model is set for the {role}",
+        f"no model is set for the {role}",
         f"Set EEEBOT_MODEL, or models.{role} in {SETTINGS_FILE}.",
     )
 
