@@ -187,7 +187,9 @@ def test_main_waits_for_an_edit_that_following_would_overwrite(project, origin, 
 
     assert said == "waiting: main cannot follow origin, as a.md has uncommitted changes."
     assert project.read("a.md") == "Unsaved\n"
-    assert "main is behind, and a.md has uncommitted" in project.eeebot("status")
+    status = project.eeebot("status")
+    assert "main is behind, and a.md has uncommitted" in status
+    assert "health    stopped: main cannot follow origin" in status
 
 
 def test_commits_that_were_removed_from_the_remote_are_not_brought_back(project, origin):

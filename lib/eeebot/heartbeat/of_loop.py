@@ -6,7 +6,6 @@ from eeebot.audit import health, waiting
 from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.heartbeat.collector import Reading
-from eeebot.host import exits
 from eeebot.llm import calls
 from eeebot.state import briefs, cycles
 from eeebot.state import feeds as feeding
@@ -18,12 +17,7 @@ def cycle(root: Path) -> Reading:
     with open_instance(root) as instance:
         history = briefs.since(instance.store.snapshot(), clock.now() - cycles.KEPT)
         pause = instance.record().get("paused")
-        problems = _lines(instance, health.of_cycle, health.of_settings, health.of_remote)
-        # The collector `timers` has the others, since it must work with no repository.
-        on_timers = exits.overview(instance.private)[1] or {}
-        problems |= {
-            k: v for k, v in _lines(instance, health.of_jobs).items() if k not in on_timers
-        }
+        problems = _lines(instance, "cycle")
     paused = f"paused since {clock.readable(pause['since'])}; " if pause else ""
     if not history:
         summary = f"{paused}no cycle with work to do in {cycles.KEPT.days} days"
@@ -35,13 +29,13 @@ def budget(root: Path) -> Reading:
     with open_instance(root) as instance:
         allowed = instance.settings()["budget"]["tokens_per_day"]
         summary = f"{calls.spent_today(instance.private):,} of {allowed:,} tokens spent today"
-        return Reading(summary, _lines(instance, health.of_budget))
+        return Reading(summary, _lines(instance, "budget"))
 
 
 def feeds(root: Path) -> Reading:
     with open_instance(root) as instance:
         ages = feeding.freshness(instance.private, clock.now())
-        problems = _lines(instance, health.of_feeds)
+        problems = _lines(instance, "feeds")
     fresh = list(ages.values()).count("fresh")
     summary = f"{fresh} of {count(len(ages), 'feed')} fresh" if ages else "no feed has run here"
     return Reading(summary, problems, "present" if ages else "present_uninitialized")
@@ -58,7 +52,8 @@ def decisions(root: Path) -> Reading:
     return Reading(f"{count(len(found), 'cycle')} waiting", problems)
 
 
-def _lines(instance: Instance, *sources: health.Source) -> dict[str, str]:
+def _lines(instance: Instance, collector: str) -> dict[str, str]:
+    sources = health.ANNOUNCED[collector]
     return {each["key"]: health.line_of(each) for source in sources for each in source(instance)}
 
 

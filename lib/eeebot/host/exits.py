@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from eeebot.base.text import count, one_line
 from eeebot.host import schedule
 from eeebot.host.schedule import Job
 
+CYCLE_OVERDUE = "cycle overdue"
 _MAKE_NOISE = re.compile(r"make(\[\d+\])?: \*\*\* \[")
 # At MemoryMax the kernel kills one process, Make outlives it, and systemd sees a plain failure.
 _MAKE_SAW_A_KILL = re.compile(_MAKE_NOISE.pattern + r".*\] (Error 137|Killed)$", re.MULTILINE)
@@ -68,19 +70,28 @@ def is_overdue(job: Job, ended: Exit, now: datetime, awake: timedelta) -> bool:
 
 def overview(private: Path) -> tuple[str, dict[str, str] | None]:
     """A summary of the timed jobs, and their problems by key. None if no job has run."""
-    ended = [(job, e) for job in schedule.jobs() if (e := last(private, job.name))]
-    if not ended:
+    timed = {job.name: job for job in schedule.jobs() if (private / "exits" / job.name).exists()}
+    if not timed:
         return "no job has run on a timer here", None
-    problems = {}
-    for job, latest in ended:
-        if is_overdue(job, latest, clock.now(), _awake()):
-            when = clock.readable(latest.at)
-            problems[f"{job.name} overdue"] = f"{job.name} has not run since {when} ({job.cadence})"
-        if latest.failures and job.name != "cycle":  # The cycle is reported on its own.
-            problems[job.name] = latest.trouble(job.name)
-    if has_begun(private, "cycle") or not last(private, "heartbeat"):
-        return f"{count(len(ended), 'job')} on timers", problems
-    return "no cycles", problems | {"cycle overdue": "no timer has ever started a cycle"}
+    problems = {key: cause for job in timed.values() for key, cause in problems_of(private, job)}
+    problems.pop("cycle", None)  # Its failure is reported on its own.
+    if has_begun(private, "cycle") or "heartbeat" not in timed:
+        return f"{count(len(timed), 'job')} on timers", problems
+    return "no cycles", problems | {CYCLE_OVERDUE: "no timer has ever started a cycle"}
+
+
+def problems_of(private: Path, job: Job) -> Iterator[tuple[str, str]]:
+    """Each is a key and a cause. A damaged record hides no other job's."""
+    try:
+        latest = last(private, job.name)
+    except EeebotError as error:
+        yield f"{job.name} unreadable", str(error)
+        return
+    if latest and is_overdue(job, latest, clock.now(), _awake()):
+        when = clock.readable(latest.at)
+        yield f"{job.name} overdue", f"{job.name} has not run since {when} ({job.cadence})"
+    if latest and latest.failures:
+        yield job.name, latest.trouble(job.name)
 
 
 def _awake() -> timedelta:

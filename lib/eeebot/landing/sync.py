@@ -63,13 +63,22 @@ def trouble(instance: Instance) -> str | None:
     return f"{name} is failing" if name and (instance.private / "remote.json").exists() else None
 
 
+def obstacle_to_following(instance: Instance, remote: str, branch: str) -> str | None:
+    """What of a person's keeps a branch behind the remote's, as of the last fetch."""
+    repository = instance.repository
+    ours, theirs = repository.tip(branch), repository.ref(f"refs/remotes/{remote}/{branch}")
+    if not ours or not theirs or (base := merge_base(repository, ours, theirs)) == theirs:
+        return None
+    return branches.obstacle(repository, branch, repository.changes(base, theirs))
+
+
 def _difference(instance: Instance, remote: str, branch: str) -> str | None:
     repository = instance.repository
     ours, theirs = repository.tip(branch), repository.ref(f"refs/remotes/{remote}/{branch}")
     if not ours or not theirs:
         return f"{branch} is not pushed yet"
-    if (base := merge_base(repository, ours, theirs)) != theirs:
-        obstacle = branches.obstacle(repository, branch, repository.changes(base, theirs))
+    if merge_base(repository, ours, theirs) != theirs:
+        obstacle = obstacle_to_following(instance, remote, branch)
         return f"{branch} is behind" + (f", and {obstacle}" if obstacle else "")
     ahead = apart(repository, ours, [theirs]).ours
     then = ", which the next change takes along" if branch != BRANCH else ""

@@ -30,10 +30,8 @@ _DRAWING_SECONDS = 600
 # Every write here is a rename, which changes the time of its folder.
 _WATCHED = (
     *("refs/heads", "refs/heads/eeebot", "packed-refs"),
-    *(
-        f"eeebot/{name}"
-        for name in ("flight", "parked", "heartbeat", "feeds", "exits", "last-runs")
-    ),
+    *(f"eeebot/{name}" for name in ("flight", "parked", "heartbeat", "feeds", "exits")),
+    *(f"eeebot/{name}" for name in ("last-runs", "remote.json", "forge.json")),
 )
 _TEXT = "text/plain; charset=utf-8"
 _TYPES = {

@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from eeebot.agent import transcripts
-from eeebot.audit.health import DAMAGE
 from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.checks import failing_tests
@@ -17,7 +15,7 @@ from eeebot.selfpatch.promoting import PASSES_NEEDED
 from eeebot.site import charts, words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
-from eeebot.site.panels import Reading, absent, nothing_yet, panel, probe_mark, why
+from eeebot.site.panels import Reading, absent, nothing_yet, panel, probe_mark
 from eeebot.site.view import View
 from eeebot.site.widgets import (
     badge,
@@ -211,15 +209,16 @@ def _feeds(view: View) -> Reading:
 
 def _last_runs(view: View) -> Reading:
     def entry(job: schedule.Job) -> Html | None:
-        try:
-            last = exits.last(view.private, job.name)
-        except DAMAGE as error:
-            return item(badge("unreadable"), job.name, [why(error)])
-        if not last or last.failures:
-            return last and item(badge("failed"), job.name, [message(last.trouble(job.name))])
-        when = (view.is_live or job.name not in _RESTLESS) and words.time(last.at)
-        is_overdue = exits.is_overdue(job, last, clock.now(), timedelta.max)
-        return item(badge("overdue" if is_overdue else "ok"), job.name, [when])
+        for key, cause in exits.problems_of(view.private, job):
+            return item(badge(key.partition(" ")[2] or "failed"), job.name, [message(cause)])
+        by_hand = last_runs.of(view.private, job.name)
+        if by_hand and "failure" in by_hand:
+            return item(badge("failed"), job.name, [message(by_hand["failure"]["cause"])])
+        last, is_dated = (
+            exits.last(view.private, job.name),
+            view.is_live or job.name not in _RESTLESS,
+        )
+        return last and item(badge("ok"), job.name, [is_dated and words.time(last.at)])
 
     jobs = (job for job in schedule.jobs() if view.is_live or job.name != "publish")
     listed = items(filter(None, map(entry, jobs)))
