@@ -47,6 +47,8 @@ def test_a_cycle_is_shown_while_it_runs_and_then_stage_by_stage(broken, model):
         "Fixed tests/test_shelf.py::test_total",
         "- return max(prices) + return sum(prices)",
         "2 calls",
+        "Asked for Served by",
+        "executor scripted another fallback",
         "System prompt",
         "edit_file scripts/shelf.py",
     ):

@@ -8,9 +8,11 @@ import sys
 import pytest
 
 from eeebot.base import clock, locks
-from eeebot.heartbeat import of_loop, results
+from eeebot.base.errors import EeebotError
+from eeebot.forge import connection
+from eeebot.heartbeat import of_host, of_loop, results
 from eeebot.llm import calls
-from eeebot.site import drawing
+from eeebot.site import drawing, leaks
 from eeebot.site.paths import cycle_path, objective_path
 from eeebot.state.instance import open_instance
 from support.dashboard import page, panels_of, text_of
@@ -29,15 +31,23 @@ def own_page(project, cycle):
 
 
 def health(project):
-    """The front page's line, once every other view has agreed on whether the loop has stopped."""
+    """The front page's line, once `status`, the metrics and the heartbeat have agreed with it."""
     with open_instance(project.root) as instance:
         status, metrics = (drawing.draw(instance, path, True) for path in ("api/status", "metrics"))
     found, line = json.loads(status)["health"], part(page(project, "index.html"), "health")
-    beat = {**of_loop.cycle(project.root).problems, **of_loop.budget(project.root).problems}
-    is_stopped = found["state"] == "stopped"
-    assert line.startswith(found["state"]) and bool(beat) == is_stopped
-    assert f"eeebot_stopped {int(is_stopped)}".encode() in metrics
+    collectors = (of_loop.cycle, of_loop.budget, of_loop.feeds, of_host.timers)
+    announced = {key for each in collectors for key in each(project.root).problems}
+    if not results.latest(project.private):
+        assert announced == {each["key"] for each in found["problems"]}
+    assert line.startswith(found["state"])
+    assert f"eeebot_stopped {found['state'] == 'stopped':d}".encode() in metrics
+    assert f"eeebot_healthy {not found['problems']:d}".encode() in metrics
     return line
+
+
+def timer_ran(project, *jobs):
+    now = clock.stamp()
+    project.write({f".git/eeebot/exits/{job}": f"{now} success 0 0 {now}\n" for job in jobs})
 
 
 def test_a_killed_cycle_is_stopped_and_a_living_one_is_running(broken, model):
@@ -79,7 +89,79 @@ def test_an_outage_shows_without_the_gateways_variables_and_keeps_its_address_pr
         assert "the gateway is down" in shared and "gpu.lan" not in shared
 
 
+def test_an_outage_is_over_once_the_timer_has_gone_on_without_meeting_it(project):
+    wait(minutes=0)
+    record(project, a_cycle("ab", "unavailable", reason="the gateway is down"))
+    lines = []
+    for _ in range(3):
+        wait(minutes=50)
+        timer_ran(project, "cycle")
+        lines.append(health(project).split()[0])
+
+    assert lines == ["stopped", "stopped", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("gateway", "text", "shared"),
+    [
+        ("", "Gateway: http://gpu.lan/v1 refuses", "Gateway: the server refuses"),
+        ("http://gpu.lan:81/v1", "at gpu.lan:81/v1, it said", "at the server, it said"),
+        ("http://main/v1", "<main>main moved; http://main/v1", "<main>main moved; the server"),
+        ("http://10.0.0.1", "http://10.0.0.17:3000/a/b/pulls/1", None),
+        ("", '<a href="https://example.org/acme/gateway/pull/3">', None),
+    ],
+)
+def test_hiding_the_gateways_address_changes_nothing_else(gateway, text, shared):
+    os.environ["EEEBOT_GATEWAY_URL"] = gateway
+    assert leaks.without_gateway(text.encode()).decode() == (shared or text)
+
+
+def test_a_forge_that_fails_is_a_problem_everywhere(project):
+    project.configure(forge={"kind": "gitea"}, integrate={"mode": "review", "remote": "origin"})
+    with open_instance(project.root) as instance:
+        connection.note(instance, EeebotError("the forge refuses the token", "Renew it."))
+
+    assert health(project) == "troubled The forge refuses the token. Renew it."
+
+
+def test_what_the_heartbeat_could_not_read_or_send_is_a_problem(project):
+    now = clock.stamp()
+    disk = {"name": "disk", "probe": "probe_unavailable", "at": now, "problems": {}}
+    results.save(project.private, disk := disk | {"summary": "no answer"})
+    results.close(project.private, results.Report(now, [disk], {"webhook": "HTTP 404"}))
+
+    line = health(project)
+
+    assert "not sent by webhook: HTTP 404" in line and "disk cannot be read: no answer" in line
+
+
+def test_the_pages_link_to_the_issue_and_the_pull_request(project):
+    issue, pull = (f"https://example.org/a/b/{end}" for end in ("issues/7", "pull/8"))
+    review = {"branch": "eeebot/review/cycle-ab", "url": pull, "decided": clock.stamp()}
+    cycle = a_cycle("ab", "integrated", merge=project.tip(), review=review)
+    cycle["demand"] |= {"issue": 7, "url": issue}
+    record(project, cycle)
+
+    for html in (
+        *(page(project, path) for path in ("index.html", "cycles.html", "lineage.html")),
+        own_page(project, cycle),
+    ):
+        assert (
+            f'<a href="{issue}">issue #7<' in html and f'<a href="{pull}">pull request #8<' in html
+        )
+
+
+def test_a_record_that_cannot_be_read_is_not_taken_for_a_quiet_night(project):
+    record(project, a_cycle("ab", started=clock.stamp()[:5] + "02-31T00:00:00Z"))
+
+    shown = part(page(project, "index.html"), "landed-since-yesterday")
+
+    assert "cycle-ab is damaged" in shown and "Nothing has landed" not in shown
+
+
 def test_a_spent_budget_is_on_the_front_page(project):
+    project.configure(budget={"tokens_per_day": 0})
+    assert "budget is spent" in health(project)
     project.configure(budget={"tokens_per_day": 1000})
     calls.charge(project.private, {"prompt_tokens": 900, "completion_tokens": 300}, "cycle-ab")
 
@@ -117,9 +199,11 @@ def test_a_job_that_found_nothing_differs_from_one_that_never_ran(project):
 
 def test_a_damaged_file_of_the_host_marks_only_its_own_entry(project):
     now = clock.stamp()
+    timer_ran(project, "curate")
     project.write(
-        {".git/eeebot/exits/curate": f"{now} success 0 0 {now}\n", ".git/eeebot/exits/archive": "?"}
+        {".git/eeebot/exits/reflect": f"{now} timeout 1 1 {now}\n", ".git/eeebot/exits/cycle": "?"}
     )
+    assert "not a record of an exit" in health(project) and "ran out of time" in health(project)
     found = [
         {"name": n, "probe": "present", "at": now, "problems": {}, "summary": "fine"} for n in "ab"
     ]
@@ -132,15 +216,20 @@ def test_a_damaged_file_of_the_host_marks_only_its_own_entry(project):
         part(page(project, "index.html"), "heartbeat"),
     )
 
-    assert "unreadable archive" in runs and "ok curate" in runs
+    assert "unreadable cycle" in runs and "ok curate" in runs and "failed reflect" in runs
     assert "Unreadable b its result is damaged" in beat and "ok a fine" in beat
 
 
-def test_a_revert_and_the_cycle_that_it_undoes_are_linked_across_months(broken, model):
+@pytest.mark.parametrize("with_git", [False, True])
+def test_a_revert_and_the_cycle_that_it_undoes_are_linked_across_months(broken, model, with_git):
     model.will(*FIX)
     landed = broken.cycle()
     wait(days=40)
-    broken.eeebot("revert", landed["id"])
+    if with_git:
+        broken.git("revert", "--no-edit", "-m", "1", landed["merge"])
+        broken.stages("demand")
+    else:
+        broken.eeebot("revert", landed["id"])
     revert = broken.records()[-1]
 
     month = text_of(page(broken, f"lineage/{landed['finished'][:7]}.html"))
@@ -148,6 +237,8 @@ def test_a_revert_and_the_cycle_that_it_undoes_are_linked_across_months(broken, 
 
     assert f"reverted by {revert['id']}" in month and f"undoes {landed['id']}" in listed
     assert f"Revert: {landed['demand']['title']}" in listed
+    for one, other in ((landed, revert), (revert, landed)):
+        assert cycle_path(other["finished"][:10], other["id"]) in own_page(broken, one)
 
 
 def test_a_long_diff_has_its_true_counts_and_the_offending_file_first(broken, model):
@@ -223,8 +314,11 @@ def test_a_question_waits_with_its_command(project, model):
 
 
 def test_an_objective_has_a_page_with_the_change_that_moved_it(project):
-    commits = [letter * 40 for letter in "abc"]
-    record(project, a_cycle("ab", "integrated", reason="Parse in one pass", merge=commits[2]))
+    for number in range(4):
+        project.commit({"docs/a.md": str(number)}, f"Edit {number}")
+    first, second, merge, later = (project.tip(f"HEAD~{back}") for back in (3, 2, 1, 0))
+    commits = (first, second, later)
+    record(project, a_cycle("ab", "integrated", reason="Parse in one pass", merge=merge))
     measured = [
         {"at": clock.stamp(), "commit": commit, "value": value, "noise": 0.05}
         for commit, value in zip(commits, (10, 10.2, 4), strict=True)
@@ -234,5 +328,6 @@ def test_an_objective_has_a_page_with_the_change_that_moved_it(project):
 
     moves = part(page(project, objective_path("parse <time>")), "changes-that-moved-it")
 
-    assert "10.2 → 4 Parse in one pass" in moves and "10 → 10.2" not in moves
+    assert moves.endswith(f"10.2 → 4 {later[:7]} Edit 3 Parse in one pass")
+    assert "10 → 10.2" not in moves
     assert objective_path("parse <time>") in page(project, "survey.html")

@@ -12,7 +12,7 @@ from eeebot.fitness import scorecard
 from eeebot.gate.verdicts import proof_line
 from eeebot.git import branches, readiness
 from eeebot.landing import reviews, summary, sync
-from eeebot.llm import calls
+from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
 from eeebot.selfpatch import promoting
 from eeebot.settings.instance import SCHEMA_OF
@@ -63,6 +63,8 @@ class Status(TypedDict):
     tests: str
     tokens_today: int
     tokens_per_day: int
+    cost_today: float | None  # None without prices.
+    cost_per_day: float | None
     scorecard: Scorecard
     fitness: Fitness
     demand: list[QueueEntry]
@@ -107,6 +109,8 @@ def status_of(instance: Instance) -> Status:
         tests=_tests(instance),
         tokens_today=calls.spent_today(instance.private),
         tokens_per_day=settings["budget"]["tokens_per_day"],
+        cost_today=prices.spent_today(instance.private) if settings["prices"] else None,
+        cost_per_day=settings["budget"].get("cost_per_day"),
         scorecard=card,
         fitness=fitness_of(instance, card),
         demand=[_entry(item, parked) for item in queue.everything(instance)],

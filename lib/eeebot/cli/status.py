@@ -11,6 +11,7 @@ from eeebot.base.text import one_line, printable
 from eeebot.cli import fitness
 from eeebot.fitness import scorecard
 from eeebot.landing import summary
+from eeebot.llm.prices import in_words
 from eeebot.state.instance import open_instance
 
 _MAX_SHOWN = 15
@@ -45,6 +46,9 @@ def _lines(status: Status) -> Iterator[str]:
         yield f"{'':10}{status['last_proof']}"
     yield f"tests     {status['tests']}"
     yield f"budget    {status['tokens_today']:,} of {status['tokens_per_day']:,} tokens spent today"
+    if (paid := status["cost_today"]) is not None:
+        limit = "" if status["cost_per_day"] is None else f" of {in_words(status['cost_per_day'])}"
+        yield f"{'':10}cost {in_words(paid)}{limit}"
     yield f"scorecard {scorecard.headline(status['scorecard'])}"
     yield from fitness.lines(status["fitness"])
     yield from (f"note      {note}" for note in status["notes"])

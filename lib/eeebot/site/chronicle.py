@@ -45,6 +45,7 @@ class Row(TypedDict):
     landed: str  # When, or empty.
     proof: str | None
     undoes: str | None
+    links: list[str]  # To its issue and its pull request.
     direction: Investment | None
     tokens: int
     usage: list[Usage]
@@ -67,6 +68,11 @@ def title_of(cycle: Cycle) -> str:
     """A revert carries the demand of the work that it undoes."""
     title = one_line(cycle["demand"]["title"])
     return f"Revert: {title}" if undoes(cycle) else title
+
+
+def links_of(cycle: Cycle) -> list[str]:
+    pull = cycle["review"].get("url") if "review" in cycle else None
+    return [url for url in (cycle["demand"].get("url"), pull) if url]
 
 
 def card_in(state: Snapshot) -> Scorecard | None:
@@ -161,6 +167,7 @@ class Chronicle:
             landed=(decided or cycle["finished"]) if "merge" in cycle else "",
             proof=proof_line(cycle["gate"]) if "gate" in cycle else None,
             undoes=undoes(cycle),
+            links=links_of(cycle),
             direction=cycle.get("direction"),
             tokens=tokens(cycle["model_calls"]),
             usage=usage_of(cycle["model_calls"]),
@@ -183,6 +190,7 @@ class Chronicle:
                 landed="",
                 proof=None,
                 undoes=None,
+                links=[],
                 direction=None,
                 tokens=0,
                 usage=[],

@@ -7,6 +7,7 @@ from eeebot.base import redaction
 from eeebot.settings import host
 
 _ADDRESS = re.compile(r"""https?://[^\s<"\\]*[^\s<"\\:,;).]|\b(\d+\.){3}\d+(:\d+)?""")
+_GATEWAY = re.compile(r"\b[Tt]he gateway\b|(?<![\w/.-])[Gg]ateway: ")  # As our messages name it.
 _PASSAGE = re.compile(r'[^<>"\n]+')  # A text between tags, or a string of JSON.
 _SPANS = re.compile(r"</?span[^>]*>")  # A diff's lines, which one private key runs across.
 
@@ -34,11 +35,13 @@ def without_addresses(text: str) -> str:
 def without_gateway(page: bytes) -> bytes:
     """For readers on other hosts: no address in what is said about the gateway."""
     text = _PASSAGE.sub(lambda found: _about_the_gateway(found[0]), page.decode())
-    own = re.search(r"://([^/?]+)", host.variable("EEEBOT_GATEWAY_URL"))
-    return (
-        re.sub(rf"(https?://)?{re.escape(own[1])}[\w/]*", "the server", text) if own else text
-    ).encode()
+    if own := re.search(r"://([^/?]+)", host.variable("EEEBOT_GATEWAY_URL")):
+        # A bare name such as `llm` or `main` is also a word, so it counts only in an address.
+        scheme = "(https?://)?" if re.search("[.:]", own[1]) else "https?://"
+        address = rf"(?<![\w.-]){scheme}{re.escape(own[1])}(?![\w-]|[.:]\w)[\w/]*"
+        text = re.sub(address, "the server", text)
+    return text.encode()
 
 
 def _about_the_gateway(passage: str) -> str:
-    return without_addresses(passage) if "gateway" in passage else passage
+    return without_addresses(passage) if _GATEWAY.search(passage) else passage

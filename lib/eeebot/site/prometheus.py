@@ -34,6 +34,9 @@ def _families(status: Status) -> Iterator[Iterator[str]]:
         ("targets_missed", "Targets that are missed.", len(status["fitness"]["missed_targets"])),
         ("tokens_today", "Tokens spent on this UTC day.", status["tokens_today"]),
         ("tokens_per_day", "The budget for a day.", status["tokens_per_day"]),
+        ("cost_today", "Money spent on this UTC day.", status["cost_today"]),
+        ("cost_per_day", "The budget for a day, in money.", status["cost_per_day"]),
+        ("questions_waiting", "Questions that wait for an answer.", len(status["questions"])),
         (
             "last_cycle_timestamp_seconds",
             "When the last cycle with demand ended.",

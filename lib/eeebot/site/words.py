@@ -55,10 +55,15 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def address(url: str) -> Html:
-    """A link to the forge. Any other kind of address stays text."""
-    is_safe = re.fullmatch(r"https?://[!-~]+", url)
-    return h.a(url.rpartition("://")[2], href=url) if is_safe else h.span(url)
+def address(url: str | None) -> Html | None:
+    """A link to an issue or a pull request. Any other kind of address stays text."""
+    if not url:
+        return None
+    if not re.fullmatch(r"https?://[!-~]+", url):
+        return h.span(url)
+    found = re.search(r"/(issues|pulls?)/(\d+)$", url)
+    name = found and f"{'issue' if found[1] == 'issues' else 'pull request'} #{found[2]}"
+    return h.a(name or url.rpartition("://")[2], href=url)
 
 
 def apart(metric: str, value: float, bound: float) -> str:

@@ -9,7 +9,7 @@ from eeebot.base.text import count, one_line
 from eeebot.gate.verdicts import proof_line
 from eeebot.llm import calls
 from eeebot.site import leaks, words
-from eeebot.site.chronicle import title_of, verdict_of
+from eeebot.site.chronicle import links_of, title_of, verdict_of
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.pages import diff, stages, work
@@ -64,7 +64,8 @@ def page(view: View, day: str, name: str) -> Page:
         _calls(cycle),
         panel("Prompts and steps", partial(work.transcript, view, cycle)),
     )
-    lead = joined((h.code(name), tag(cycle["demand"]["kind"]), back))
+    links = map(words.address, links_of(cycle))
+    lead = joined((h.code(name), tag(cycle["demand"]["kind"]), *links, back))
     return Page(one_line(title_of(cycle), 120), lead, body, trend, first)
 
 
@@ -107,12 +108,13 @@ def _demand(view: View, cycle: Cycle) -> Html:
     check = demand.get("check", {})
     known: dict[str, Node] = {
         "Id": h.code(demand["id"]),
-        "Source": words.address(str(url)) if (url := demand.get("url")) else demand["source"],
+        "Source": words.address(demand.get("url")) or demand["source"],
         "Check": codes(filter(None, [*check.get("tests", []), check.get("command")])),
         "May change": codes(demand.get("may_change_tests", [])),
         "Harness files": codes(demand.get("harness_files", [])),
         "Removes": codes(demand.get("removes", [])),
         "Undoes": view.link(demand["reverts"]["cycle"]) if "reverts" in demand else None,
+        "Revises": view.link(demand["revises"]["cycle"]) if "revises" in demand else None,
     }
     return card("Demand", facts(known), output(demand["evidence"]), aside=tag(demand["kind"]))
 
@@ -140,6 +142,8 @@ def _execution(cycle: Cycle) -> Iterator[Html]:
             "Skills": codes(given.get("skills", [])),
             "Commit": h.code(run["commit"][:10]) if "commit" in run else None,
             "It said": prose(run["summary"]) if run.get("summary") else None,
+            "It asked": prose(run["question"]) if "question" in run else None,
+            "Left to do": prose(run["remaining"]) if "remaining" in run else None,
         }
         yield card("Execution", facts(known), aside=badge(run["ending"]))
 
@@ -167,7 +171,9 @@ def _gate(cycle: Cycle) -> Iterator[Html]:
         }
         name = cycle["id"]
         commands = (f"eeebot approve {name}", f"eeebot reject {name} --reason …")
-        decide = cycle["outcome"] == "in_review" and note(joined(map(h.code, commands), " or "))
+        pull = words.address(cycle["review"].get("url")) if "review" in cycle else None
+        ways = joined((pull, *map(h.code, commands)), " or ")
+        decide = cycle["outcome"] == "in_review" and note("Decide with ", ways)
         proven = proof and h.p(message(words.sentence(proof)), cls="proof")
         title = "Why it needs a person" if waits else "Proof" if proof else "Gate"
         yield card(
@@ -178,9 +184,9 @@ def _gate(cycle: Cycle) -> Iterator[Html]:
 def _landing(cycle: Cycle) -> Iterator[Html]:
     known: dict[str, Node] = {}
     if review := cycle.get("review"):
-        url = review.get("url")
-        known["Review"] = words.address(str(url)) if url else h.code(review["branch"])
+        known["Review"] = words.address(review.get("url")) or h.code(review["branch"])
         known["Decided"] = words.time(review["decided"]) if "decided" in review else "not yet"
+        known["By"] = review.get("by", "").partition(" <")[0]
     if "merge" in cycle:
         known["Merge"] = h.code(cycle["merge"][:10])
     if bet := cycle.get("direction"):

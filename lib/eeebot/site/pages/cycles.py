@@ -102,7 +102,8 @@ def entry(view: View, row: Row) -> Html:
         return item(
             badge("unknown"), link, [(badge("unreadable"), " ", row["reason"])], cls="unknown"
         )
-    meta = (words.time(row["finished"]), h.code(row["id"]), count(row["tokens"], "token"))
+    when, cost = words.time(row["finished"]), count(row["tokens"], "token")
+    meta = (*map(words.address, row["links"]), when, h.code(row["id"]), cost)
     stand_in = any(each["stand_in"] for each in row["usage"])
     return item(
         badge(row["verdict"]),

@@ -68,6 +68,7 @@ def _timeline(view: View, rows: Sequence[Row], most: int) -> Reading:
 
     def entry(row: Row) -> Html:
         meta = [words.time(row["finished"]), h.code((row["merge"] or "")[:7])]
+        meta += filter(None, map(words.address, row["links"]))
         if (bet := row["direction"]) and bet["lever"] in METRICS:
             meta.append(
                 h.span(bet["name"], ": ", movement(bet["lever"], bet["before"], bet["after"]))

@@ -78,6 +78,7 @@ def _queue(view: View) -> Reading:
         demand, standing = each
         meta = (
             h.code(demand["id"]),
+            words.address(demand.get("url")),
             "rest_until" in standing and ("rests until ", words.time(standing["rest_until"])),
             *(view.link(a["cycle"], words.plain(a["outcome"])) for a in standing["attempts"][-1:]),
         )
@@ -126,11 +127,13 @@ def _collector(result: results.Result) -> Html:
         mark = probe_mark(result["probe"])
     else:
         mark = badge("problem" if result["problems"] else "ok")
-    meta: list[Node] = [message(leaks.without_addresses(result["summary"]))]
+
+    def told(text: str) -> Node:
+        return message(leaks.without_addresses(text) if result["name"] == "gateway" else text)
+
+    problems = result["problems"].values()
+    meta: list[Node] = [told(result["summary"])]
     if known := result.get("last_known"):
-        meta.append(
-            (f"last known: {leaks.without_addresses(known['summary'])}, ", words.time(known["at"]))
-        )
-    problems = (each for each in result["problems"].values() if each != result["summary"])
-    details = [h.div(message(leaks.without_addresses(each)), cls="detail bad") for each in problems]
+        meta.append(("last known: ", told(known["summary"]), ", ", words.time(known["at"])))
+    details = [h.div(told(p), cls="detail bad") for p in problems if p != result["summary"]]
     return item(mark, result["name"], meta, details, cls="brief")

@@ -56,8 +56,14 @@ def _decisions(view: View) -> Iterator[Html]:
         try:
             for each in source(view.instance):
                 title = view.link(each.cycle, one_line(each.title))
-                how = each.url and words.address(each.url), h.code(each.command)
-                yield item(badge(each.kind), title, (), note(message(each.why)), note(joined(how)))
+                how = words.address(each.url), h.code(each.command)
+                yield item(
+                    badge(each.kind),
+                    title,
+                    (),
+                    note(message(one_line(each.why, 500))),
+                    note(joined(how)),
+                )
         except DAMAGE as error:
             yield damaged(error)
 
@@ -66,26 +72,32 @@ def _landed(view: View) -> Reading:
     yesterday = str(date.fromisoformat(clock.stamp()[:10]) - timedelta(days=1))
     # A review that was merged overnight may have been opened long before.
     first_day = str(date.fromisoformat(yesterday) - KEPT)
-    rows = [row for row in view.chronicle.newest_first(first_day) if row["landed"] >= yesterday]
+    recent = list(view.chronicle.newest_first(first_day))
+    rows = [row for row in recent if row["landed"] >= yesterday]
     rows.sort(key=lambda row: row["landed"], reverse=True)
+    damage = [r["reason"] for r in recent if r["outcome"] == "unreadable" and r["day"] >= yesterday]
 
     def entry(row: Row) -> Html:
         title = view.link(row["id"], row["reason"]), cycles.revert_marks(view, row)
-        return item(
-            None, title, [words.time(row["landed"])], row["proof"] and note(message(row["proof"]))
-        )
+        meta = words.time(row["landed"]), *map(words.address, row["links"])
+        return item(None, title, meta, row["proof"] and note(message(row["proof"])))
 
-    return Reading(items(map(entry, rows), _MAX_LANDED) or note("Nothing has landed."))
+    nothing = not damage and note("Nothing has landed.")
+    return Reading(items(map(entry, rows), _MAX_LANDED) or nothing, problems=damage)
 
 
 def _spent(view: View) -> Reading:
     settings = view.instance.settings()
     allowed, limit = settings["budget"]["tokens_per_day"], settings["budget"].get("cost_per_day")
-    spent = calls.spent_today(view.private)
-    bar = h.meter(value=spent, max=allowed, high=allowed * 0.9, aria_label="Tokens spent today")
+    spent, paid = calls.spent_today(view.private), prices.spent_today(view.private)
     tokens = h.span(h.b(f"{spent:,}"), f" of {allowed:,} tokens")
-    money = None
-    if limit is not None:
-        paid = prices.in_words(prices.spent_today(view.private))
-        money = h.span("cost ", h.b(paid), f" of {prices.in_words(limit)}")
+    of_limit = limit is not None and f" of {prices.in_words(limit)}"
+    money = bool(settings["prices"]) and h.span("cost ", h.b(prices.in_words(paid)), of_limit)
+    # Whichever runs out first stops the loop.
+    shares = (
+        used / most if most else 1
+        for used, most in ((spent, allowed), (paid, limit))
+        if most is not None
+    )
+    bar = h.meter(value=f"{max(shares):.3f}", high=0.9, aria_label="Share of today's budget")
     return Reading(h.div(tokens, money, bar, cls="spent"))

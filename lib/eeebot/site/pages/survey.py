@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 
-from eeebot.base.text import count
+from eeebot.base.text import count, one_line
 from eeebot.site import charts, words
 from eeebot.site.frame import Page, series
 from eeebot.site.markup import Html, Node, h
@@ -15,6 +15,7 @@ from eeebot.site.widgets import badge, columns, fold, item, items, message, note
 from eeebot.state import findings, standings
 
 _MAX_FINDINGS = 100
+_MAX_CHANGES = 10
 _GAUGES = {"quality.faults_caught": "Seeded faults caught", "quality.lines_run": "Lines run"}
 
 
@@ -119,21 +120,32 @@ def _results(view: View, name: str, each: findings.Series) -> Reading:
 
 
 def _moves(view: View, results: Sequence[findings.Result], better: str) -> Reading:
-    """Between two results that differ by more than their noise, the cycles that landed."""
+    """The pairs of results that differ by more than their noise."""
     rows: list[tuple[Node, ...]] = []
     for old, new in reversed(list(pairwise(results))):
         noise = max(old["noise"], new["noise"]) * abs(old["value"])
         if abs(new["value"] - old["value"]) > noise:
             is_gain = (new["value"] < old["value"]) == (better == "lower")
             move = f"{_exact(old['value'])} → {_exact(new['value'])}"
-            landed = view.chronicle.history.landed_as(new["commit"])
-            cause = (
-                view.link(landed["id"], landed["reason"]) if landed else h.code(new["commit"][:7])
-            )
-            rows.append(
-                (words.time(new["at"]), h.span(move, cls="good" if is_gain else "bad"), cause)
-            )
-    return Reading(table(("When", "Move", "At"), rows) if rows else note("None beyond its noise."))
+            tone = "good" if is_gain else "bad"
+            changes = _between(view, old["commit"], new["commit"])
+            rows.append((words.time(new["at"]), h.span(move, cls=tone), changes))
+    headings = ("When", "Move", "What reached main")
+    return Reading(table(headings, rows) if rows else note("None beyond its noise."))
+
+
+def _between(view: View, old: str, new: str) -> Node:
+    """Any of these may be the cause, since a measurement is not made at every commit."""
+    line = takewhile(lambda each: each.id != old, view.instance.repository.first_parents(new))
+    subjects = {c.id: c.message.partition("\n")[0] for c in islice(line, _MAX_CHANGES + 1)}
+
+    def entry(commit: str, subject: str) -> Html:
+        if landed := view.chronicle.history.landed_as(commit):
+            return h.div(view.link(landed["id"], landed["reason"]))
+        return h.div(h.code(commit[:7]), " ", one_line(subject))
+
+    listed = [entry(*each) for each in (subjects or {new: ""}).items()]
+    return listed[:_MAX_CHANGES], len(listed) > _MAX_CHANGES and note("… and earlier ones.")
 
 
 def _tried(view: View, tried: Sequence[findings.Tried]) -> Reading:
