@@ -11,6 +11,7 @@ from eeebot.base.home import HOME, PACKAGE
 from eeebot.base.text import one_line
 from eeebot.gate.verdicts import headline
 from eeebot.state import flight
+from support.dashboard import outlet, published
 from support.project import FIX, SHELF, SHELF_FILES, Project, run
 from support.scripted_model import edit, finish, propose, write
 from support.shop import gate_of
@@ -158,9 +159,12 @@ def test_an_instance_of_the_first_release_goes_on_after_an_upgrade(tmp_path, mod
     model.will(*FIX)
     project.eeebot("cycle", **released)
     [first] = project.records()
+    pages = outlet(tmp_path / "pages.git")
+    project.eeebot("publish", **released)
 
-    project.break_the_shelf()
-    model.will(*FIX)
+    # Another fault, since the first one again would be a person's revert of its repair.
+    project.commit({SHELF: project.read(SHELF).replace("sum(prices)", "min(prices)")})
+    model.will(edit(SHELF, "min(prices)", "sum(prices) + 0"), finish())
     assert "merged into main" in project.eeebot("cycle")
     project.git("switch", "-qc", "bad")
     project.break_the_shelf()
@@ -169,3 +173,5 @@ def test_an_instance_of_the_first_release_goes_on_after_an_upgrade(tmp_path, mod
 
     assert "test_total failed" in refused.stderr
     assert "sum(prices)" in project.eeebot("show", first["id"])
+    assert "files changed" in published(project)
+    assert "Landed since yesterday" in pages.git("show", "HEAD:index.html")
