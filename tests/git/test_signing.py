@@ -115,7 +115,7 @@ def test_a_key_in_a_folder_that_the_sandbox_shows_is_hidden(project, ssh, tmp_pa
     with closing(Repository(project.root)) as repository:
         sandbox = BareSandbox(repository)
         shown = confinement.Toolchain(Path("/bin/sh"), [tmp_path], [], {}, lambda _: {})
-        sandbox.toolchains = {"any": shown}
+        sandbox.toolchains_for = lambda _: {"any": shown}
         with sandbox.scratch(project.tip()) as scratch:
             seen = scratch.shell(f"ls {tmp_path}/signers {tmp_path}/keys/", 30).output
     assert f"{tmp_path}/signers\n" in seen and "key.pub" not in seen

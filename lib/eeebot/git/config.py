@@ -76,6 +76,10 @@ class Config:
         matching = [(rank, each) for rank, each in ranked if rank]
         return Config([each for _, each in sorted(matching, key=lambda pair: pair[0])])
 
+    def remotes(self) -> list[str]:
+        named = (each.subsection for each in self.settings if each.section == "remote")
+        return list(dict.fromkeys(filter(None, named)))
+
     def url_of(self, remote: str, push: bool = False) -> str | None:
         """As `git remote get-url` gives it."""
         explicit = self.all(f"remote.{remote}.pushurl") if push else []
@@ -114,6 +118,11 @@ def load(git_dir: Path, own: bytes | None = None, on_any_branch: bool = False) -
     config = read_all()
     urls += (s.value for s in config.settings if (s.section, s.name) == ("remote", "url"))
     return read_all() if asked_for_urls else config
+
+
+def load_own(git_dir: Path) -> Config:
+    """The repository's own files, which alone say what format it is in."""
+    return Config([*_read(git_dir / "config", {}), *_read(git_dir / "config.worktree", {})])
 
 
 def require_trusted(top: Path, git_dir: Path) -> None:

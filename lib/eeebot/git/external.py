@@ -1,6 +1,5 @@
 """A repository other than the instance. Only its objects and refs are used, so it may be bare."""
 
-import os
 from pathlib import Path
 
 from dulwich.errors import NotGitRepository
@@ -8,6 +7,7 @@ from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from eeebot.base.errors import EeebotError
 from eeebot.git import location
+from eeebot.git.config import load_own
 from eeebot.git.repository import Repository
 
 
@@ -31,9 +31,6 @@ class ExternalRepository(Repository):
 
     def remote_of(self, branch: str) -> str | None:
         """The one that the branch follows, or else `origin`, or else the first."""
-        config = self.raw.get_config()
-        names = [os.fsdecode(each[1]) for each in config.sections() if each[:-1] == (b"remote",)]
-        section = (b"branch", os.fsencode(branch))
-        settings = dict(config.items(section)) if config.has_section(section) else {}
-        followed = os.fsdecode(settings.get(b"remote", b""))
+        config = load_own(self.git_dir)
+        names, followed = config.remotes(), config.get(f"branch.{branch}.remote")
         return next((name for name in (followed, "origin", *names) if name in names), None)

@@ -4,11 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from dulwich.config import ConfigFile
-
 from eeebot.base.errors import EeebotError
-
-_YES = ("true", "yes", "on", "1")
+from eeebot.git.config import load_own
 
 
 def require_supported(root: Path, git_dir: Path) -> None:
@@ -17,42 +14,28 @@ def require_supported(root: Path, git_dir: Path) -> None:
 
 
 def _unsupported(git_dir: Path) -> Iterator[tuple[str, str]]:
-    config = _settings(git_dir / "config") | _settings(git_dir / "config.worktree")
-    if (algorithm := config.get("extensions.objectformat", "sha1")) != "sha1":
+    config = load_own(git_dir)
+    if (algorithm := config.get("extensions.objectFormat") or "sha1") != "sha1":
         yield (
             f"names its objects by {algorithm}",
             "Copy it into a SHA-1 repository with `git fast-export --all` and `git fast-import`.",
         )
-    if config.get("extensions.refstorage", "files") != "files":
+    if config.get("extensions.refStorage") not in (None, "files"):
         yield "keeps its refs in a reftable", "Run `git refs migrate --ref-format=files` in it."
-    if "extensions.partialclone" in config or config.get("remote.promisor") in _YES:
+    has_promisor = any(config.flag(f"remote.{name}.promisor") for name in config.remotes())
+    if config.get("extensions.partialClone") or has_promisor:
         yield "is a partial clone", "Clone it again without `--filter`."
-    if config.get("core.bare") in _YES:
+    if config.flag("core.bare"):
         yield "belongs to a bare repository", "Give eeebot an ordinary `git clone` of it."
-    if config.get("core.sparsecheckout") in _YES:
+    if config.flag("core.sparseCheckout"):
         yield "is a sparse checkout", "Run `git sparse-checkout disable` in it."
-    if config.get("core.splitindex") in _YES or _is_split(git_dir):
+    if config.flag("core.splitIndex") or _is_split(git_dir):
         yield (
             "has a split index",
             "Run `git config core.splitIndex false && git update-index --no-split-index` in it.",
         )
     if _index(git_dir, 8) == b"DIRC\0\0\0\4":
         yield "has an index of version 4", "Run `git update-index --index-version 2` in it."
-
-
-def _settings(file: Path) -> dict[str, str]:
-    """By section and key, in lower case and without subsections."""
-    try:
-        config = ConfigFile.from_path(file)
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise EeebotError(f"{file} cannot be read ({error})", "Put it right.") from None
-    return {
-        (section[0] + b"." + key).decode("latin-1").lower(): value.decode("latin-1").lower()
-        for section in config.sections()
-        for key, value in config.items(section)
-    }
 
 
 def _is_split(git_dir: Path) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from eeebot.base.errors import EeebotError
-from eeebot.git import branches, signing
+from eeebot.git import branches, commits, signing
 from eeebot.git.checkout import checkouts
 from eeebot.git.lockfile import require_unlocked
 from eeebot.git.repository import Repository
@@ -18,13 +18,14 @@ def require(repository: Repository) -> None:
 
 
 def require_signable(repository: Repository) -> None:
-    for folder in signing.key_folders(repository.configuration(), repository.root):
-        if folder.is_relative_to(repository.root) and not folder.is_relative_to(repository.git_dir):
+    root, git_dir = repository.root, repository.git_dir
+    for folder in signing.key_folders(repository.configuration(), root):
+        if folder.is_relative_to(root) and not folder.is_relative_to(git_dir):
             raise EeebotError(
                 f"the signing key is in {folder}, from where it could reach the sandbox",
                 "Move it out of the working tree, and set Git's user.signingKey or GNUPGHOME.",
             )
-    repository.draft_commit("0" * 40, [], "A trial, which is not stored.\n")
+    commits.draft(root, git_dir, "0" * 40, [], "A trial, not stored.\n", commits.LOOP_IDENTITY)
 
 
 def stale_locks(repository: Repository, main: str) -> Iterator[EeebotError]:

@@ -3,15 +3,22 @@
 import os
 from pathlib import Path
 
+from eeebot.base import clock
 from eeebot.base.files import make_folder
-from eeebot.git.config import Config
+from eeebot.base.text import one_line
+from eeebot.git.commits import LOOP_IDENTITY
+from eeebot.git.config import load
 from eeebot.git.location import first_line
 
 _LOGGED = ("refs/heads/", "refs/remotes/", "refs/notes/")
 
 
-def append(git_dir: Path, config: Config, ref: str, line: bytes) -> None:
+def append(git_dir: Path, ref: str, old: str | None, new: str, message: bytes) -> None:
     """To the ref's log, and to the HEAD's of each checkout that is on it."""
+    subject = one_line(message.decode(errors="replace").partition("\n")[0])
+    when = f"{int(clock.now().timestamp())} +0000"
+    line = f"{old or '0' * 40} {new} {LOOP_IDENTITY} {when}\teeebot: {subject}\n".encode()
+    config = load(git_dir)
     is_always = config.get("core.logAllRefUpdates") == "always"
     usual = not config.flag("core.bare")
     is_on = is_always or (config.flag("core.logAllRefUpdates", usual) and ref.startswith(_LOGGED))

@@ -14,17 +14,14 @@ from dulwich.objects import Blob, Commit, ObjectID, ShaFile, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
-from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import unique_name, write_atomic
-from eeebot.base.redaction import redact
-from eeebot.base.text import one_line
-from eeebot.git import formats, location, reflog, signing
+from eeebot.git import commits, formats, location, reflog
+from eeebot.git.commits import LOOP_IDENTITY as LOOP_IDENTITY
 from eeebot.git.config import Config, load, require_trusted
 from eeebot.git.lockfile import replace_if
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = 0o100644, 0o100755, 0o120000, 0o160000
-LOOP_IDENTITY = "eeebot <eeebot@localhost>"
 
 
 class Entry(NamedTuple):
@@ -138,7 +135,8 @@ class Repository:
         def note_if_unmoved() -> bool:  # Under the ref's lock, as Git does it.
             is_unmoved = self.ref(name) == old
             if is_unmoved and old != new:
-                reflog.append(self.git_dir, self.configuration(), name, self._log_line(old, new))
+                message = getattr(self._object(new), "message", b"")  # A tree has none.
+                reflog.append(self.git_dir, name, old, new, message)
             return is_unmoved
 
         if old is None:
@@ -230,35 +228,7 @@ class Repository:
     def add_commit(
         self, tree: str, parents: Sequence[str], message: str, author: str = LOOP_IDENTITY
     ) -> str:
-        return self._add(self.draft_commit(tree, parents, message, author))
-
-    def draft_commit(
-        self, tree: str, parents: Sequence[str], message: str, author: str = LOOP_IDENTITY
-    ) -> Commit:
-        """Whoever signs or signs off is the committer, since forges check the two together."""
-        settings, committer, message = self.configuration(), author, redact(message)
-        if signing.is_wanted(settings) or signing.signs_off(settings):
-            committer = settings.identity("committer") or author
-        if signing.signs_off(settings):
-            message = signing.signed_off(message, settings.identity("committer"))
-        commit = Commit()
-        commit.tree = ObjectID(tree.encode())
-        commit.parents = [ObjectID(parent.encode()) for parent in parents]
-        commit.author, commit.committer = os.fsencode(author), os.fsencode(committer)
-        commit.author_time = commit.commit_time = int(clock.now().timestamp())
-        commit.author_timezone = commit.commit_timezone = 0
-        commit.message = message.encode(errors="replace")
-        if signing.is_wanted(settings):
-            require_trusted(self.root, self.git_dir)
-            payload = commit.as_raw_string()
-            commit.gpgsig = signing.signature(settings, payload, committer, self.root)
-        return commit
-
-    def _log_line(self, old: str | None, new: str) -> bytes:
-        message = getattr(self._object(new), "message", b"").decode(errors="replace")
-        subject = one_line(message.partition("\n")[0])
-        when = f"{int(clock.now().timestamp())} +0000"
-        return f"{old or '0' * 40} {new} {LOOP_IDENTITY} {when}\teeebot: {subject}\n".encode()
+        return self._add(commits.draft(self.root, self.git_dir, tree, parents, message, author))
 
     def _edited(self, tree: str | None, edits: Mapping[str, Entry | None]) -> Tree:
         entries: dict[str, Entry | None] = dict(self.children(tree))

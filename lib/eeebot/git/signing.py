@@ -1,10 +1,9 @@
-"""Signs commits, and signs them off, where Git's configuration asks for it.
+"""Signs commits where Git's configuration asks for it.
 
 The programs are Git's own, with Git's arguments. They run in the harness, never in the sandbox.
 """
 
 import os
-import re
 import shlex
 import subprocess
 import tempfile
@@ -25,23 +24,6 @@ _REMEDY = (
 
 def is_wanted(config: Config) -> bool:
     return config.flag("commit.gpgSign")
-
-
-def signs_off(config: Config) -> bool:
-    return config.flag("eeebot.signOff", default=config.flag("format.signOff"))
-
-
-def signed_off(message: str, person: str | None) -> str:
-    if not person:
-        raise EeebotError(
-            "commits are to be signed off, but Git does not know by whom",
-            "Set Git's user.name and user.email.",
-        )
-    line, text = f"Signed-off-by: {person}", message.rstrip("\n")
-    if line in text.splitlines():
-        return message
-    ends_in_trailers = re.search(r"\n(\n(Eeebot-[\w-]+|Signed-off-by): .*)+\Z", text)
-    return f"{text}\n{line}\n" if ends_in_trailers else f"{text}\n\n{line}\n"
 
 
 def signature(config: Config, payload: bytes, committer: str, root: Path) -> bytes:

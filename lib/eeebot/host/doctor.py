@@ -15,7 +15,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.base.text import count, one_line
 from eeebot.forge import setup as forge
-from eeebot.git import location, readiness, signing
+from eeebot.git import commits, location, readiness, signing
 from eeebot.githooks.hook_files import HookFiles
 from eeebot.host import channels, exits, gauges, model_probe, surroundings, systemd, users
 from eeebot.host.installation import ROOT, Installation
@@ -130,7 +130,7 @@ def _commits(root: Path) -> Iterator[Note]:
         for lock in readiness.stale_locks(repository, instance.main):
             raise lock
         settings = repository.configuration()
-    how = {"signed": signing.is_wanted(settings), "signed off": signing.signs_off(settings)}
+    how = {"signed": signing.is_wanted(settings), "signed off": commits.signs_off(settings)}
     yield Note("ok", " and ".join(filter(how.get, how)) or "not signed, as Git does not ask for it")
 
 
