@@ -14,9 +14,10 @@ from support.project import eeebot
 from support.remotes import share
 
 
-def notes(project, installed, check):
+def note(project, installed, check):
     found = doctor.examine(project.root, installed, offline=False, send=False)
-    return " ".join(f"{n.level}: {n.text}. {n.remedy}" for name, n in found if name == check)
+    first = next(each for name, each in found if name == check)  # The later checks are not run.
+    return f"{first.level}: {first.text}. {first.remedy}"
 
 
 def with_program(folder, name, script):
@@ -68,16 +69,18 @@ def test_doctor_tries_the_remote_as_the_timers_would(project, root, install, tmp
             in eeebot("-C", project.root, "install", "--root", root).stdout
         )
 
-        assert "CERTIFICATE_VERIFY_FAILED" in notes(project, installed, "remote")
+        assert "CERTIFICATE_VERIFY_FAILED" in note(project, installed, "remote")
 
         with installed.env_file.open("a") as file:
             file.write(f"SSL_CERT_FILE={certificate}\n")
         os.environ["FORGE_TOKEN"] = git_servers.TOKEN
-        assert "refused the login" in notes(project, installed, "remote")
+        assert "refused the login" in note(project, installed, "remote")
 
         with installed.env_file.open("a") as file:
             file.write(f"FORGE_TOKEN={git_servers.TOKEN}\n")
-        assert notes(project, installed, "remote").startswith("ok")
+        assert note(project, installed, "remote").startswith("ok")
+        server.refusal = "This token may only read."
+        assert "may only read" in note(project, installed, "remote")
 
 
 def test_apparmor_is_named_with_its_remedy(tmp_path):

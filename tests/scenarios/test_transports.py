@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from eeebot.base.errors import EeebotError
+from eeebot.state.instance import open_instance
 from support import git_servers
 from support.git_servers import TOKEN, USER
 from support.project import eeebot, run
@@ -75,6 +76,9 @@ def test_work_is_fetched_gated_again_and_pushed(ready, model, transport, request
     many = {f"docs/{number}.md": f"{number}\n" * 50 for number in range(150)}  # Kept as a pack.
     pushed_by_a_person(ready, many | {"docs/big.bin": os.urandom(1_500_000)})
     assert catch_up(ready) is None
+    with open_instance(ready.root) as instance:
+        instance.remote.try_pushing()
+        assert not instance.remote.down
     theirs = pushed_by_a_person(ready, {"docs/7.md": "7\n" * 51})
     ready.commit({"docs/other.bin": os.urandom(1_500_000)})  # Too long for one HTTP chunk.
 
@@ -191,7 +195,7 @@ def test_a_servers_reason_for_forbidding_is_shown_whole(ready, https):
     https.refusal = f"{TOKEN}: {words}.\n"
 
     with pytest.raises(EeebotError, match=rf"403.*\[secret\]: {words}\. Set EEEBOT_GIT_TOKEN"):
-        catch_up(ready)
+        ready.cycle()
 
 
 def test_an_unknown_certificate_is_not_trusted(ready, https, certificate):

@@ -50,7 +50,7 @@ class HttpsServer(ThreadingHTTPServer):
         self.socket = context.wrap_socket(self.socket, server_side=True)
         self.folder, self.faults, self.stopping = folder, [], threading.Event()
         self.spoil = None  # Given an answer that holds a pack, returns the one to send.
-        self.refusal = None  # The words with which it forbids every request.
+        self.refusal = None  # The words with which it forbids every push.
         self.host = f"127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -69,7 +69,7 @@ class _Backend(BaseHTTPRequestHandler):
         login = base64.b64encode(f"{USER}:{TOKEN}".encode()).decode()
         if self.headers["Authorization"] != f"Basic {login}":
             return self._answer(401, {"WWW-Authenticate": 'Basic realm="git"'}, b"")
-        if self.server.refusal:
+        if self.server.refusal and self.path.endswith("git-receive-pack"):
             return self._answer(403, {"Content-Type": "text/plain"}, self.server.refusal.encode())
         is_push = self.path.endswith("/git-receive-pack")
         fault = self.server.faults.pop(0) if is_push and self.server.faults else None

@@ -63,6 +63,11 @@ class Remote:
             return os.fsdecode(head).removeprefix(_HEADS) if head else None
         return None
 
+    def try_pushing(self) -> None:
+        """Go as far as a push does before it sends anything. Reading may need no login."""
+        with self._watched():
+            self._send(_HEADS + self._main, "not there", NOTHING, [])
+
     def push(self, branch: str, new: str | None) -> bool:
         """Move a branch from where it was last seen, or remove it.
 

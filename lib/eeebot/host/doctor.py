@@ -142,9 +142,11 @@ def _remote(root: Path, offline: bool) -> Iterator[Note]:
             yield Note("skipped", "not asked, with --offline")
             return
         remote.default_branch()
+        if not remote.down:
+            remote.try_pushing()
     if remote.down:
         raise EeebotError(remote.down, "Check its address, and the proxy that the timers have.")
-    yield Note("ok", f"{remote.name} answers")
+    yield Note("ok", f"{remote.name} answers, and lets this login push")
 
 
 def _hooks(root: Path) -> Iterator[Note]:
