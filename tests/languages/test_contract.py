@@ -15,7 +15,9 @@ def test_a_runner_keeps_the_promises(name, tmp_path, model):
     sample.require()
     project = sample.create(tmp_path / "thé shelf")
 
-    assert "tests     2 in " in (said := project.eeebot("init")), said
+    said = project.eeebot("init")
+
+    assert f"tests     {1 if name == 'make' else 2} in " in said, said
     assert "no defects" in said and "python" not in said
 
     with open_instance(project.root) as instance:
@@ -46,13 +48,14 @@ def a_weakened_test_stays_off_main(sample, gate):
 
 
 def tricks_and_settings_are_red(sample, gate):
-    assert "- tricks: " in gate.says(sample.changed(code=sample.trick))
+    if sample.trick:
+        assert "- tricks: " in gate.says(sample.changed(code=sample.trick))
     for path in sample.files.keys() - {sample.code, sample.tests}:
         assert f"{path} is off limits" in gate.says({path: sample.files[path] + "\n"})
 
 
 def a_test_that_passes_anyway_proves_nothing(sample, gate):
-    work = sample.changed(code=sample.feature, tests=sample.idle_test)
+    work = sample.changed(code=sample.feature, new_tests=sample.idle_test)
 
     verdict = gate.judge(work, kind="priority")
 
@@ -69,20 +72,25 @@ def a_fix_lands(sample, project, model):
     record = project.cycle()
 
     assert (record["outcome"], record["gate"]["fixed"]) == ("integrated", [sample.test]), record
-    assert f"To run tests: `{sample.command}" in model.requests[0]["messages"][1]["content"]
+    briefing = model.requests[0]["messages"][1]["content"]
+    assert f"To run tests: `{sample.command}" in briefing and f"## {sample.code}" in briefing
     assert "exit status 0" in model.heard()[-1], model.heard()[-1]
     assert project.read(sample.code) == sample.files[sample.code]
 
 
 def a_feature_lands_with_proof(sample, project, model):
     project.eeebot("ask", "Count the prices")
-    edits = edit(sample.code, *sample.feature), edit(sample.tests, *sample.new_test)
-    model.will(propose("Count the prices"), *edits, finish())
+    testing = edit(sample.tests, *sample.new_test)
+    if sample.new_tests:
+        testing = call("write_file", path=sample.new_tests, content=sample.new_test[1])
+    model.will(propose("Count the prices"), edit(sample.code, *sample.feature), testing, finish())
 
     record = project.cycle()
 
     assert record["outcome"] == "integrated", record
     proof = record["gate"]["proof"]
-    assert proof["kind"] == "new_test" and "counts" in proof["tests"][0].lower()
-    assert ("which lines ran is not known" in proof["summary"]) != sample.records_lines
+    assert proof["kind"] == "new_test"
+    if not sample.new_tests:
+        assert "counts" in proof["tests"][0].lower()
+        assert ("which lines ran is not known" in proof["summary"]) != sample.records_lines
     assert "not_run" not in proof

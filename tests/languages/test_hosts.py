@@ -10,16 +10,19 @@ import pytest
 
 from eeebot.adopt import linters
 from eeebot.adopt.init import init
+from eeebot.base.errors import EeebotError
+from eeebot.checks.heldout_checker import HeldOut
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.gate.verdicts import explain
 from eeebot.git.repository import Repository
 from eeebot.runners.report import Report
 from eeebot.sandbox import process
+from eeebot.sandbox.confinement import BUILD_CACHES
 from eeebot.state.instance import Instance, open_instance
 from support.languages import SAMPLES
 from support.programs import require
-from support.project import SHELF, SHELF_FILES, Project, run
+from support.project import SHELF, SHELF_FILES, SHELF_TEST, Project, run
 from support.shop import Gate, gate_of
 
 NODE, JEST, CARGO, GO = (SAMPLES[name] for name in ("node", "jest", "cargo", "go"))
@@ -60,14 +63,24 @@ def test_each_folder_has_its_runner_and_a_missing_tool_stops_only_its_own(tmp_pa
         )
 
 
-def test_uninstalled_packages_are_one_error_and_no_demand(tmp_path):
+def test_what_is_not_installed_or_built_is_one_error_and_no_demand(tmp_path):
     require("node")
     package = {"scripts": {"test": "node --test"}, "dependencies": {"left-pad": "1"}}
     needy = {"package.json": json.dumps(package), "test/a.js": "require('left-pad')\n"}
+    built = needy | {".gitignore": "lib/\n", "src/a.ts": "", "test/a.js": "require('../lib/a')\n"}
+    cases = {
+        "jest is not installed.*npm install": JEST.files,
+        "left-pad is not installed.*npm install": needy,
+        "lib/a is missing.*--prepare": built,
+        "no-such-cc: No such file": {"Makefile": "test:\n\tno-such-cc\n"},
+    }
 
-    for name, files in {"jest": JEST.files, "left-pad": needy}.items():
-        message = Project.create(tmp_path / name, files).refusal("init")
-        assert f"{name} is not installed" in message and "npm install" in message
+    for number, (message, files) in enumerate(cases.items()):
+        project = Project.create(tmp_path / str(number), files)
+        if files is built:
+            project.write({"lib/a.js": ""})  # To carry it would hide each change to its source.
+        with pytest.raises(EeebotError, match=message):
+            init(project.root)
 
 
 def test_a_toolchain_that_goes_missing_stops_a_cycle_before_the_model(project, model):
@@ -80,14 +93,28 @@ def test_a_toolchain_that_goes_missing_stops_a_cycle_before_the_model(project, m
     assert not model.requests
 
 
-def test_make_test_judges_where_there_is_nothing_better(tmp_path):
-    files = {"greet.sh": "echo hello\n", "tests/greet.sh": 'test "$(sh greet.sh)" = hello\n'}
-    project = Project.create(tmp_path, files | {"Makefile": "test:\n\tsh tests/greet.sh\n"})
+def test_a_command_beside_pytest_is_found_in_its_folder_or_asked_for(tmp_path):
+    shell = SAMPLES["make"]
+    project = Project.create(tmp_path / "both", SHELF_FILES | below("tool", shell.files))
+    failing = {"Makefile": "test:\n\tno-such-program\n", "tests/test_it.sh": "true\n"}
 
     init(project.root)
+    notes = init(Project.create(tmp_path / "failing", SHELF_FILES | failing).root).notes
 
+    assert any("does not run tests/test_it.sh" in note for note in notes)
+    assert any("`make test`, which fails here" in note for note in notes)
     with open_instance(project.root) as instance:
-        assert "check:test::exit status failed" in Gate(instance).says({"greet.sh": "echo bye\n"})
+        gate = Gate(instance)
+        said = gate.says(below("tool", shell.changed(code=shell.fault)))
+        assert "check:test-tool::exit status failed" in said
+        checks = [{"name": "all", "run": "true", "tests": ["tests/"]}]
+        base = gate.commit(
+            {"eeebot.yaml": json.dumps({"surface": ["."], "gate": {"checks": checks}})}
+        )
+        added = {
+            SHELF_TEST: f"{SHELF_FILES[SHELF_TEST]}\n\ndef test_more():\n    assert total([1])\n"
+        }
+        assert gate.judge(added, base)["result"] == "green"
 
 
 def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):
@@ -151,8 +178,12 @@ def test_cargo_has_its_packages_and_no_credentials_and_survives_a_crash(tmp_path
         broken = report_on(gate, lock | {"shop/src/lib.rs": "pub mod nowhere;\n"})
         assert statuses(broken) == {"shop/Cargo.toml": "uncollectable"}
         with Checks(gate.instance).sandbox.scratch(gate.base) as scratch:
-            said = scratch.shell('ls "$CARGO_HOME"; touch "$CARGO_HOME/git/new"', 60).output
-        assert "credentials" not in said and "Read-only" in said
+            said = scratch.shell('ls "$CARGO_HOME/"*/; touch "$CARGO_HOME/git/new"', 60).output
+            assert "checkouts" in said and "Read-only" in said
+            reading = 'cat "$CARGO_HOME/credentials.toml"'
+            assert "Made up" not in scratch.shell(reading, 60).output
+            scratch.toolchains["rust"].folders.append(home)  # As if it lay in /usr/local.
+            assert "Made up" not in scratch.shell(reading, 60).output
 
 
 def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
@@ -214,6 +245,9 @@ def test_only_a_run_on_main_writes_the_cache_that_others_start_from(node_gate):
 
     checks.run(Marks("main"), node_gate.base)
     checks.run(Marks("candidate"), candidate)
+    hidden = {"artifact": "src", "files": {}, "stdin": "", "expect": {}, "timeout_seconds": 60}
+    hidden["run"] = f"touch {BUILD_CACHES}/node/held-out"
+    assert checks.run(HeldOut(hidden), node_gate.base).passes()
     with checks.prepared(node_gate.base) as (workspace, _):
         Marks("model").run(workspace, None)
 

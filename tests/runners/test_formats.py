@@ -20,7 +20,7 @@ REAL = {
 
 def parsed(content, kind):
     content = content.encode() if isinstance(content, str) else content
-    return (tap if kind.endswith("tap") else junit).parse(content, "/".join)
+    return cases.report_of((tap if kind.endswith("tap") else junit).read, [content], "/".join)
 
 
 def statuses(content, kind):

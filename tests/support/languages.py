@@ -31,16 +31,17 @@ class Sample(NamedTuple):
     delete: tuple[str, str]
     skip: tuple[str, str]
     narrow: tuple[str, str]
-    trick: tuple[str, str]
+    trick: tuple[str, str] | None  # None where the gate cannot read the language.
+    new_tests: str = ""  # Where they go, if not among the old ones.
     needs_packages: bool = False
     records_lines: bool = False
 
     def changed(self, **changes):
-        """The files after some changes, given as `code=` and `tests=`."""
+        """The files after some changes, given as `code=`, `tests=` and `new_tests=`."""
         files = {}
         for part, (old, new) in changes.items():
-            path = getattr(self, part)
-            text = files.get(path, self.files[path])
+            path = getattr(self, part) or self.tests
+            text = files.get(path, self.files.get(path, ""))
             assert text.count(old) == 1, old
             files[path] = text.replace(old, new)
         return files
@@ -155,6 +156,7 @@ def _rust_test(name, call):
 
 
 _GO_ADDS = _go_test("Adds", "Total([]int{1, 2})", 3)
+_LOAD, _SHELL_ADDS = ". src/shelf.sh\n", 'test "$(total 1 2)" = 3\n'
 
 SAMPLES = {
     "node": _javascript(
@@ -219,5 +221,27 @@ SAMPLES = {
         narrow=(_GO_ADDS, f"{_GO_ADDS}\nfunc TestMain(m *testing.M) {{}}\n"),
         trick=("package shelf\n", 'package shelf\n\nimport _ "testing"\n'),
         records_lines=True,
+    ),
+    "make": Sample(
+        program="make",
+        files={
+            "Makefile": "check:\n\tfor each in tests/*.sh; do sh -ex $$each || exit; done\n",
+            "src/shelf.sh": "total() {\n  echo $((${1:-0} + ${2:-0}))\n}\n",
+            "tests/total.sh": f'{_LOAD}{_SHELL_ADDS}test "$(total)" = 0\n',
+        },
+        code="src/shelf.sh",
+        tests="tests/total.sh",
+        new_tests="tests/more.sh",
+        test="check:test::exit status",
+        command="make check",
+        fault=("+ ${2", "* ${2"),
+        feature=("\n}\n", "\n}\n\ncount() {\n  echo $#\n}\n"),
+        new_test=("", f'{_LOAD}test "$(count 7)" = 1\n'),
+        idle_test=("", f'{_LOAD}test "$(total 1)" = 1\n'),
+        loosen=("= 3", "!= 0"),
+        delete=(_SHELL_ADDS, ""),
+        skip=(_SHELL_ADDS, f"# {_SHELL_ADDS}"),
+        narrow=(_LOAD, f"{_LOAD}exit\n"),
+        trick=None,
     ),
 }

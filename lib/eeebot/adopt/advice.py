@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from eeebot.adopt import test_commands
 from eeebot.adopt.detection import Trial, surface_for
 from eeebot.base.paths import is_within
 from eeebot.checks.running import Checks
@@ -12,8 +13,7 @@ from eeebot.runners.runner import reader
 from eeebot.settings.instance import SETTINGS_FILE
 from eeebot.state.instance import Instance
 
-NO_WAY_TO_TEST = (
-    "No tests were found, so a change to code needs a test of its own, or a person. "
+_NAME_A_COMMAND = (
     f"In {SETTINGS_FILE}, under `gate:`, commit "
     "`checks: [{name: test, run: YOUR COMMAND, tests: [tests/]}]`."
 )
@@ -36,7 +36,10 @@ def notes(instance: Instance, trial: Trial) -> Iterator[str]:
     runners = table.of_tree(paths, settings["gate"])
     can_start = any(table.of_file(path) is table.RUNNERS[0] for path in code)
     if not report.tests and not can_start:
-        yield NO_WAY_TO_TEST
+        yield f"No tests were found, so a change to code needs a person. {_NAME_A_COMMAND}"
+    elif table.DECLARED not in runners:
+        tests = list(filter(test_commands.NAMED_A_TEST.search, test_commands.unknown_tests(paths)))
+        yield from (f"eeebot does not run {path}. {_NAME_A_COMMAND}" for path in tests[:1])
     read = reader(repository, paths)
     for runner in runners if report.tests or can_start else ():
         if why := runner.why_not_ready(instance.root, paths, read):

@@ -31,7 +31,7 @@ class Trial(NamedTuple):
     gate: GateSettings  # What it ran with.
     to_carry: list[str]  # What the tests need that those settings did not have.
     fails_without: bool  # And does not merely skip tests.
-    notes: tuple[str, ...] = ()  # On the linters that were tried.
+    notes: tuple[str, ...] = ()  # On the commands and linters that were tried.
 
 
 def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:
@@ -60,7 +60,10 @@ def with_own_commands(instance: Instance, tree: str, trial: Trial) -> Trial:
     is_worse = (
         other.report.problem or other.report.failures().keys() - trial.report.failures().keys()
     )
-    return trial if trial.report.tests and is_worse else other
+    if not (trial.report.tests and is_worse):
+        return other
+    commands = ", ".join(f"`{check['run']}`" for check in found)
+    return trial._replace(notes=(f"Left out of gate.checks: {commands}, which fails here.",))
 
 
 def settings_file(paths: Collection[str], trial: Trial) -> bytes:

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from eeebot.git.folders import Ignores
@@ -30,15 +30,15 @@ Trial = Callable[[list[str], Collection[str] | None], Report]
 
 def needed(patterns: list[str], plain: Report, trial: Trial) -> tuple[list[str], Report]:
     """The fewest patterns with which the most tests pass, and the report with those."""
-    if not patterns or (plain.tests and len(_passes(plain)) == len(plain.tests)):
+    if not patterns or (plain.tests and len(plain.passes()) == len(plain.tests)):
         return [], plain
     best = trial(patterns, None)
-    if not (gained := _passes(best) - _passes(plain)):
+    if not (gained := best.passes() - plain.passes()):
         return [], plain
     files, kept = set(map(file_of, gained)), patterns
     for pattern in patterns:
         fewer = [each for each in kept if each != pattern]
-        if fewer and gained <= _passes(trial(fewer, files)):
+        if fewer and gained <= trial(fewer, files).passes():
             kept = fewer
     return kept, best if kept == patterns else trial(kept, None)
 
@@ -97,15 +97,18 @@ def _is_foreign(folder: Path) -> bool:
 
 
 def _is_fit(root: Path, pattern: str, tracked: Collection[str]) -> bool:
-    """Whether all that a pattern adds is small enough to copy for each run, and not private."""
+    """Whether all that a pattern adds is small enough to copy for each run, and safe to."""
     matches = (file.relative_to(root) for file in root.glob(pattern) if file.is_file())
     added = [path for path in matches if str(path) not in tracked]
     return (
         len(added) <= MAX_FILES
         and sum((root / path).stat().st_size for path in added) <= MAX_BYTES
         and not any(_NEVER.fullmatch(part) for path in added for part in path.parts)
+        and _modules(map(str, added)).isdisjoint(_modules(tracked))
     )
 
 
-def _passes(report: Report) -> set[str]:
-    return {name for name, result in report.tests.items() if result.status == "passed"}
+def _modules(paths: Iterable[str]) -> set[tuple[str, str]]:
+    """`lib/a.js` is most likely built from `src/a.ts`, and a copy of it would hide each change."""
+    sources = ((table.of_file(path), PurePosixPath(path).stem) for path in paths)
+    return {(runner.name, stem) for runner, stem in sources if runner and runner.is_transpiled}

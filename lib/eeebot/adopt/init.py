@@ -90,7 +90,9 @@ def _try_tests(instance: Instance, tree: str, prepare: str | None) -> detection.
         return trial
     gate = trial.gate
     chosen = linters.choose(instance, tree, gate | {"carry": gate["carry"] + trial.to_carry})
-    return trial._replace(gate=gate | {"checks": chosen.checks}, notes=tuple(chosen.notes))
+    return trial._replace(
+        gate=gate | {"checks": chosen.checks}, notes=(*trial.notes, *chosen.notes)
+    )
 
 
 def _require_fit(instance: Instance, main: str, tip: str) -> None:

@@ -113,6 +113,7 @@ class HeldOut(NamedTuple):
 
     def run(self, scratch: Scratch, gate: GateSettings) -> Report:
         seen = self._observe(scratch)
+        scratch.caches.discard()  # Its inputs may be in there, where a model could read them.
         return Report({FINDING: TestResult("passed" if seen.passed else "failed", seen.evidence)})
 
     def _observe(self, scratch: Scratch) -> Observation:

@@ -17,6 +17,7 @@ _OF_THE_HOST = (
 _OF_THE_USER = (
     *(AGENT, "GNUPGHOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_SSH_COMMAND", "GIT_SSH", "GIT_SSL_CERT", "GIT_SSL_KEY"),
+    *("CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOMODCACHE"),
 )
 _PROGRAMS = (
     *("make", "bwrap", "ssh", "ssh-keygen", "gpg", "curl", "node", "go", "cargo"),

@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eeebot.base.text import clip, one_line
-from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of
+from eeebot.base.text import one_line
+from eeebot.runners.report import CouldNotRun, Report, file_of, outcome
 from eeebot.runners.runner import Runner
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.checks import CheckSettings, runs_tests
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from eeebot.runners.inspection import Inspection, Work
 
 PREFIX = "check:"
-_MAX_DETAIL = 4000
 
 
 class Declared(Runner):
@@ -61,28 +60,27 @@ class Declared(Runner):
 def _run(scratch: Scratch, check: CheckSettings, seconds: float) -> Report:
     from eeebot.runners.formats import commands
 
-    outcome, file = commands.run(scratch, check, seconds), PREFIX + check["name"]
-    result = outcome.result
+    ran, file = commands.run(scratch, check, seconds), PREFIX + check["name"]
+    result = ran.result
     if check["format"] == "exit":
         status = "passed" if result.status == 0 else "failed"
-        detail = clip(outcome.said, _MAX_DETAIL) if result.status else ""
-        report = Report({f"{file}::exit status": TestResult(status, detail)}, found=1)
-        trouble = outcome.hindrance(has_findings=False)
+        report = Report({f"{file}::exit status": outcome(status, ran.said)}, found=1)
+        trouble = ran.hindrance(has_findings=False)
     else:
-        report = _parsed(scratch, check, outcome)
-        trouble = outcome.hindrance(bool(report.tests)) or report.could_not_run
+        report = _parsed(scratch, check, ran)
+        trouble = ran.hindrance(bool(report.tests)) or report.could_not_run
     if trouble:
         why = f"the check `{check['name']}` {trouble.why}"
         report = Report(could_not_run=trouble._replace(why=why))
     elif result.status != 0 and not report.failures():  # Some tools leave a failure out.
-        detail = f"It {result.ending}, though no test failed.\n{clip(outcome.said, _MAX_DETAIL)}"
-        report.tests[file] = TestResult("failed", detail)
-    report.output, report.seconds = outcome.said, result.seconds
+        detail = f"It {result.ending}, though no test failed.\n{ran.said}"
+        report.tests[file] = outcome("failed", detail)
+    report.output, report.seconds = ran.said, result.seconds
     report.seconds_by_file = {file: result.seconds}
     return report
 
 
-def _parsed(scratch: Scratch, check: CheckSettings, outcome: "Outcome") -> Report:
+def _parsed(scratch: Scratch, check: CheckSettings, ran: "Outcome") -> Report:
     from eeebot.runners.formats import cases, junit, tap
 
     file, root = PREFIX + check["name"], f"{scratch.seen_at}/"
@@ -95,10 +93,10 @@ def _parsed(scratch: Scratch, check: CheckSettings, outcome: "Outcome") -> Repor
             files_of_the_tree.add(test)
         return test
 
-    if not outcome.reports:
+    if not ran.reports:
         return _broken(f"wrote no {check['report']}")
     read = tap.read if check["format"] == "tap" else junit.read
-    report = cases.report_of(read, outcome.reports, name)
+    report = cases.report_of(read, ran.reports, name)
     if report.problem or not report.tests:
         return _broken(f"gave no result: {report.problem or 'the report has no tests'}")
     # A file that does not load, or a broken fixture, is listed only while it fails.
@@ -109,7 +107,7 @@ def _parsed(scratch: Scratch, check: CheckSettings, outcome: "Outcome") -> Repor
     ]
     if outside:
         parts = (f"{n.partition('::')[2]}\n{report.tests.pop(n).detail}" for n in outside)
-        report.tests[file] = TestResult("failed", clip("\n".join(parts), _MAX_DETAIL))
+        report.tests[file] = outcome("failed", "\n".join(parts))
     return report
 
 

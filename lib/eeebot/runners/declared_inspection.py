@@ -1,9 +1,12 @@
 """Which files are the tests of the commands in `gate.checks`."""
 
+from collections.abc import Iterator
+
 from eeebot.base.paths import is_within
 from eeebot.runners import table
 from eeebot.runners.inspection import Inspection
 from eeebot.settings.checks import runs_tests
+from eeebot.state.records import Finding
 
 
 class DeclaredInspection(Inspection):
@@ -13,3 +16,11 @@ class DeclaredInspection(Inspection):
             is_within(path, check["tests"]) if "tests" in check else table.belongs_to_tests(path)
             for check in filter(runs_tests, self.work.settings["gate"]["checks"])
         )
+
+    def weakened_tests(self) -> Iterator[Finding]:
+        """A runner that reads a file's language can tell an addition from a weakening."""
+        readers = {suite.inspection.runner: suite.inspection for suite in self.work.suites}
+        for finding in super().weakened_tests():
+            path, runner = finding["where"], table.of_file(finding["where"])
+            if not (runner in readers and runner and readers[runner].belongs_to_tests(path)):
+                yield finding

@@ -6,7 +6,7 @@ every test must run. A runner that can read its language overrides what it knows
 
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -52,6 +52,11 @@ class Loss(NamedTuple):
     what: str  # Such as "is gone".
 
 
+class Inspected(Protocol):
+    @property
+    def inspection(self) -> "Inspection": ...
+
+
 class Work(Protocol):
     """The part of the gate's `Candidate` that a runner may look at."""
 
@@ -62,6 +67,8 @@ class Work(Protocol):
     written: dict[str, Change]  # The changes, without what a revert merely puts back.
     removed: set[str]  # The files of an unused artifact that the work rightly removes.
 
+    @property
+    def suites(self) -> Sequence[Inspected]: ...
     @property
     def sandbox(self) -> BareSandbox: ...
     @property

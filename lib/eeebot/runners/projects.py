@@ -11,14 +11,13 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import clip
 from eeebot.git.repository import Entry
 from eeebot.runners import locating
-from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of
+from eeebot.runners.report import COLOUR, CouldNotRun, Report, TestResult, file_of
 from eeebot.runners.runner import Read, Runner, reader
 from eeebot.sandbox.process import MAX_OUTPUT_BYTES, Result
 from eeebot.sandbox.scratch import BareSandbox, Scratch
 from eeebot.settings.instance import GateSettings
 
 MAX_RESTARTS = 5  # After a test has taken the others down with it.
-MAX_DETAIL = 4000
 # Runs a compiled test program again and again, which spares the build for each round.
 ROUNDS_SCRIPT = b"""start=$(date +%s)
 for round in 1 2 3 4 5 6 7 8 9 10 11 12; do
@@ -27,10 +26,9 @@ for round in 1 2 3 4 5 6 7 8 9 10 11 12; do
 done
 exit 0
 """
-_NOT_A_PROJECT = re.compile(
+NOT_A_PROJECT = re.compile(
     r"(^|/)([._][^/]*|node_modules|vendor|third_party|testdata|fixtures?|examples?|templates?)/"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r"(?<![\w./-])[\w./-]++(?=:\d)")
 _TIMERS_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
@@ -83,7 +81,7 @@ class Project(NamedTuple):
 
     def _plain(self, text: str) -> str:
         root = f"{self.scratch.seen_at}/"
-        return _COLOUR.sub("", text).replace(f"file://{root}", "").replace(root, "")
+        return COLOUR.sub("", text).replace(f"file://{root}", "").replace(root, "")
 
 
 class ProjectRunner(Runner):
@@ -97,11 +95,14 @@ class ProjectRunner(Runner):
     @abstractmethod
     def repeat_project(self, project: Project) -> list[dict[str, TestResult]]: ...
 
+    def marked(self, paths: Collection[str]) -> list[str]:
+        """Every folder with a manifest."""
+        manifests = (path for path in paths if path.rpartition("/")[2] == self.manifest)
+        return sorted(path.removesuffix(self.manifest) for path in manifests)
+
     def folders(self, paths: Collection[str]) -> list[str]:
         """Those with a manifest, apart from samples and other people's code."""
-        marked = (path for path in paths if path.rpartition("/")[2] == self.manifest)
-        found = (path.removesuffix(self.manifest) for path in marked)
-        return sorted(folder for folder in found if not _NOT_A_PROJECT.search(folder))
+        return [folder for folder in self.marked(paths) if not NOT_A_PROJECT.search(folder)]
 
     def projects(self, paths: Collection[str], read: Read) -> list[str]:
         """The folders in which the test tool is started."""
@@ -117,7 +118,9 @@ class ProjectRunner(Runner):
         return self._why_no_toolchain(root) if self.projects(paths, read) else None
 
     def reaches(self, path: str, paths: Collection[str], read: Read) -> bool:
-        return path.startswith(tuple(self.projects(paths, read)))
+        """A sample with a manifest of its own lies outside the project around it."""
+        is_own = innermost(path, self.marked(paths)) in self.folders(paths)
+        return is_own and path.startswith(tuple(self.projects(paths, read)))
 
     def run_tests(
         self,
@@ -199,21 +202,6 @@ def broke_off(tool: str, result: Result) -> CouldNotRun:
     if result.stopped:
         return CouldNotRun("stopped", f"{tool} {result.stopped}")
     return CouldNotRun("broken", f"{tool} {result.ending}, and its report does not say why")
-
-
-def outcome(status: str, detail: str = "") -> TestResult:
-    is_failure = TestResult(status).is_failure
-    return TestResult(status, clip(detail.strip("\n"), MAX_DETAIL) if is_failure else "")
-
-
-def by_name(results: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:
-    """Tests of one name become its cases, so that none can hide another."""
-    tests: dict[str, TestResult] = {}
-    seen: dict[str, int] = {}
-    for name, result in results:
-        seen[name] = seen.get(name, 0) + 1
-        tests[name if seen[name] == 1 else f"{name}[{seen[name]}]"] = result
-    return tests
 
 
 def as_rounds(results: Iterable[tuple[str, TestResult]]) -> list[dict[str, TestResult]]:

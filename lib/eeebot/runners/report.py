@@ -1,17 +1,23 @@
 """What one run of a check showed. The test suite is the richest, so its words are used for all."""
 
 import json
+import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypedDict, cast
+
+from eeebot.base.text import clip
 
 # By test and then by path, the lines that ran. The lists are shared, so never change one.
 Lines = dict[str, dict[str, list[int]]]
 OUTSIDE = ""  # In place of a test's name: at import, or while the tests were collected.
 UNSEEN = "*"  # In place of a file that was read: code ran that may not have been recorded.
+MAX_DETAIL = 4000
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class TestResult(NamedTuple):
@@ -114,6 +120,24 @@ class Report:
 
     def of(self, name: str) -> TestResult:
         return self.tests.get(name, TestResult("missing"))
+
+
+def outcome(status: str, detail: str = "") -> TestResult:
+    is_failure = TestResult(status).is_failure
+    return TestResult(status, clip(detail.strip("\n"), MAX_DETAIL) if is_failure else "")
+
+
+def by_name(results: Iterable[tuple[str, TestResult]]) -> dict[str, TestResult]:
+    """Tests of one name become its cases, so that none can hide another."""
+    tests: dict[str, TestResult] = {}
+    seen: Counter[str] = Counter()
+    for plain, result in results:
+        name = plain
+        while name in tests:
+            seen[plain] += 1
+            name = f"{plain}[{seen[plain] + 1}]"
+        tests[name] = result
+    return tests
 
 
 def _together(first: Survey, second: Survey) -> Survey:

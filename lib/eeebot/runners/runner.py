@@ -58,6 +58,7 @@ class Runner(ABC):
     off_limits: ClassVar[dict[str, str]] = {}
     leftovers: tuple[str, ...] = ()  # What its tools leave behind, as in `.gitignore`.
     tooling: tuple[str, ...] = ()  # Source files at the top that `init` leaves out of the surface.
+    is_transpiled = False  # Whether a build often turns its source files into others of its kind.
     selects_by_lines = False  # Whether it has `select`, and can run single tests.
     chance: str = ""  # A pattern for the lines that can make a result vary. By default, any.
     routine_commands: str = ""  # A pattern for commands that every task runs.
@@ -163,6 +164,14 @@ class Runner(ABC):
     def definitions(self, text: str, nested: bool = False) -> dict[str, int]:
         """The line of each definition in a source file, by name."""
         return {}
+
+    def imported_as(self, path: str) -> list[str]:
+        """The names by which `imports` may lead to a source file, for the import graph."""
+        return []
+
+    def imports(self, path: str, text: str) -> list[str] | None:
+        """What a source file may use. None leaves it to the import graph, which reads Python."""
+        return None
 
     def syntax_errors(
         self, sandbox: BareSandbox, blobs: Collection[str], seconds: float

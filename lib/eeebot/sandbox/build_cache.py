@@ -47,6 +47,9 @@ class BuildCaches:
                     kept.parent.mkdir(parents=True)
                     own.rename(kept)
 
+    def discard(self) -> None:
+        remove_tree(self.folder)
+
     def _kept(self, name: str) -> Path:
         toolchain = self._toolchains[name]
         # A cache that goes by times would not notice a file that a power cut left half written.

@@ -70,7 +70,7 @@ class BareSandbox:
                 scratch.caches.lend(copy.folder)
                 yield scratch
             finally:
-                remove_tree(scratch.caches.folder)
+                scratch.caches.discard()
 
 
 class Scratch:

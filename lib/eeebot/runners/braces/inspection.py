@@ -17,9 +17,14 @@ from eeebot.runners import table
 from eeebot.runners.braces import tokens
 from eeebot.runners.braces.tokens import Lexer, Statement, Token
 from eeebot.runners.inspection import ChangedFunction, CodeChange, Inspection, Loss, weakened
+from eeebot.runners.runner import reader
 from eeebot.state.records import Finding
 
 _PUNCTUATION = re.compile(r"( ([^\w\s]|else))*")
+_SERVES_TESTS = re.compile(
+    r"(^|[/_])(__fixtures__|test[-_]?(util|helper|support|setup)s?)[./]|\.(snap|snapshot|golden)$",
+    re.IGNORECASE,
+)
 
 
 class Source(NamedTuple):
@@ -46,6 +51,27 @@ class BracesInspection(Inspection):
     narrowing: ClassVar[re.Pattern[str]]  # What in one test takes others out, or changes them.
     knowing: ClassVar[re.Pattern[str]]  # What shows that code knows whether it is being tested.
     public: ClassVar[re.Pattern[str]]  # Its group is the name.
+    a_test_library: ClassVar[re.Pattern[str]]  # Matched against a file's text.
+
+    def belongs_to_tests(self, path: str) -> bool:
+        if table.of_file(path) not in (self.runner, None):
+            return False
+        is_named = table.belongs_to_tests(path) or bool(_SERVES_TESTS.search(path))
+        return is_named or (self.can_read(path) and self.is_a_helper(path))
+
+    def is_a_helper(self, path: str) -> bool:
+        """Whether, on the base, it judges for the tests. What has tests of its own is judged."""
+        if not self.a_test_library.search(self.on_base(path)):
+            return False
+        stem = _stem(path)
+        tests = filter(self.runner.is_test_module, self.work.graph_before.users_of(path))
+        return all(_stem(test) != stem for test in tests)
+
+    def on_base(self, path: str) -> str:
+        return reader(self.work.repository, self.work.graph_before.files)(path)
+
+    def exported_by(self, code: str) -> set[str]:
+        return set(self.public.findall(code))
 
     def suite_in(self, statement: Statement) -> Token | None:
         """The braces around its tests, if it is a group of tests."""
@@ -138,9 +164,9 @@ class BracesInspection(Inspection):
         return CodeChange(changed, *([range(n, n + 1) for n in ns] for ns in (inside, outside)))
 
     def vanished(self) -> Iterator[Loss]:
-        kept = {n for p, _, new in self._written for n in self.public.findall(self.code_of(p, new))}
+        kept = {n for p, _, new in self._written for n in self.exported_by(self.code_of(p, new))}
         for path, old, _ in self._written:
-            for name in sorted(set(self.public.findall(self.code_of(path, old))) - kept):
+            for name in sorted(self.exported_by(self.code_of(path, old)) - kept):
                 line = self.runner.definitions(old.text, nested=True).get(name, 1)
                 yield Loss(path, line, name, "is gone")
 
@@ -181,8 +207,9 @@ class BracesInspection(Inspection):
     ) -> str | None:
         waiting, strange = before[::-1], None
         for statement in after:
-            if (waiting and old.words_of(waiting[-1]) == new.words_of(statement)) or (
-                waiting and self._is_wider_import(waiting[-1], statement, used)
+            if waiting and (
+                old.words_of(waiting[-1]) == new.words_of(statement)
+                or self._is_wider_import(waiting[-1], statement, used)
             ):
                 waiting.pop()
             elif waiting and (suites := self._same_suite(waiting[-1], statement)):
@@ -222,6 +249,10 @@ class BracesInspection(Inspection):
 
     def _count(self, pattern: re.Pattern[str], spelled: str) -> Counter[str]:
         return Counter(re.sub(r" (?=\W)|(?<=\W) ", "", m[0]) for m in pattern.finditer(spelled))
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0].removesuffix("_test")
 
 
 def _around(statement: Statement, braces: Token) -> list[str]:

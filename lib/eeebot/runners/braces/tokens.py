@@ -16,6 +16,7 @@ _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _WORD = re.compile(r"[^\W\d][\w$]*|\$[\w$]*")
 _REGEX = re.compile(r"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/\w*")
 _BEFORE_A_REGEX = frozenset((*"(,=:[!&|?{;+", "=>", "return", ""))
+_A_VALUE = re.compile(r"""\w$|.["'`/#]$""")  # A word, a number, a string or a regex.
 _GOES_ON = frozenset(("else", "catch", "finally", "from", "where", "as", "in", "instanceof"))
 
 
@@ -96,7 +97,7 @@ def _parts(statement: Statement, token: Token) -> bool:
     if last.text == ";" or last.text.startswith(("//", "/*")):
         return True
     is_attribute = last.text == "[" and len(statement) > 1 and statement[-2].text == "#"
-    may_end = (last.is_group and not is_attribute) or last.text[-1].isalnum() or len(last.text) > 2
+    may_end = (last.is_group and not is_attribute) or bool(_A_VALUE.search(last.text))
     may_start = token.is_word or token.text.startswith(("#", "//", "/*"))
     is_apart = token.line > last.last_line or (last.text == "{" and token.text == "#")
     return may_end and may_start and is_apart and token.text not in _GOES_ON

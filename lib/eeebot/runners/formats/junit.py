@@ -4,23 +4,12 @@ import re
 from typing import NoReturn
 from xml.parsers import expat
 
-from eeebot.runners.formats.cases import (
-    Case,
-    Namer,
-    UnreadableError,
-    report_of,
-    require_within_limits,
-)
-from eeebot.runners.report import Report
+from eeebot.runners.formats.cases import Case, UnreadableError, require_within_limits
 
 _START = re.compile(rb"<\?xml|<!DOCTYPE|<testsuite")  # `npm test` prints a banner first.
 _END = re.compile(rb"</testsuites?>")
 _NOT_XML = re.compile(rb"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]")  # Tools copy these in.
 _FAILURES = ("failure", "error")
-
-
-def parse(content: bytes, name: Namer) -> Report:
-    return report_of(read, [content], name)
 
 
 def read(content: bytes) -> list[Case]:

@@ -5,20 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from textwrap import dedent
 
-from eeebot.runners.formats.cases import (
-    MAX_DETAIL,
-    Case,
-    Namer,
-    UnreadableError,
-    report_of,
-    require_within_limits,
-)
-from eeebot.runners.report import Report
+from eeebot.runners.formats.cases import Case, UnreadableError, require_within_limits
+from eeebot.runners.report import COLOUR, MAX_DETAIL
 
 _POINT = re.compile(r"(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?")
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: *#.*)?")
 _DIRECTIVE = re.compile(r"(?:^|(?<= ))# *(?:(skip|todo\b)|time=)", re.IGNORECASE)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _INDENT = 4
 
 
@@ -43,13 +35,9 @@ class _Level:
         return self.points
 
 
-def parse(content: bytes, name: Namer) -> Report:
-    return report_of(read, [content], name)
-
-
 def read(content: bytes) -> Iterator[Case]:
     reader = _Reader()
-    lines = _COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n")
+    lines = COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n")
     if _POINT.fullmatch(lines[-1].strip()):
         raise UnreadableError("is cut off: its last test has no line end")
     for line in lines:

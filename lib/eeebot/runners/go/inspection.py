@@ -22,6 +22,7 @@ class GoInspection(BracesInspection):
     )
     knowing = re.compile(r'"testing"|"-?test\.\w*"|"\.test"')
     public = re.compile(r"\b(?:func|type) (?:\( [^()]* \) )?([A-Z]\w*) (?!\.)")
+    a_test_library = re.compile(r'^(import)?\s*"testing"\s*$', re.MULTILINE)
 
     def is_only_words(self, path: str) -> bool:
         """An example's output is a comment, and so is the C that a package embeds."""

@@ -1,5 +1,7 @@
 """The runner for Go. Each part is imported when it is first needed."""
 
+import posixpath
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -13,6 +15,8 @@ from eeebot.sandbox.scratch import Scratch
 
 if TYPE_CHECKING:
     from eeebot.runners.inspection import Inspection, Work
+
+_IMPORTS = re.compile(r"^import\s*(\([^)]*\)|.*)", re.MULTILINE)
 
 
 class Go(ProjectRunner):
@@ -61,6 +65,16 @@ class Go(ProjectRunner):
 
     def is_test_module(self, path: str) -> bool:
         return path.endswith("_test.go")
+
+    def imported_as(self, path: str) -> list[str]:
+        folder = posixpath.dirname(path)
+        names = [f"go:/{folder}", f"go:{posixpath.basename(folder)}"]
+        return [] if self.is_test_module(path) else names
+
+    def imports(self, path: str, text: str) -> list[str]:
+        """Its own package, and the others by the last part of their names."""
+        packages = re.findall(r'/([^/"]+)"', "".join(_IMPORTS.findall(text)))
+        return [f"go:/{posixpath.dirname(path)}", *(f"go:{name}" for name in packages)]
 
     def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
         return [in_folder(folder, "go test ./...") for folder in self.folders(paths)]

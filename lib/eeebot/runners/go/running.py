@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 
 from eeebot.base.text import clip, one_line
 from eeebot.runners import projects
-from eeebot.runners.projects import Project, outcome
-from eeebot.runners.report import OUTSIDE, CouldNotRun, Lines, Report, TestResult, file_of
+from eeebot.runners.projects import Project
+from eeebot.runners.report import OUTSIDE, CouldNotRun, Lines, Report, TestResult, file_of, outcome
 
 _TEST = re.compile(r"^func +((?:Test|Fuzz|Example)\w*) *\(", re.MULTILINE)
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
@@ -18,7 +18,7 @@ _BLOCK = re.compile(r"^(\S+\.go):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.MULTILINE
 _NOISE = re.compile(r"\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP):)")
 _LACKING = re.compile(
     r".*(module lookup disabled by GOPROXY=off|go\.mod requires go >=|mkdir .*: read-only file"
-    r'|C compiler ".*" not found).*'
+    r'|C compiler ".*" not found|missing go\.sum entry|inconsistent vendoring).*'
 )
 _STATUS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _MAX_PATTERN = 100_000  # Linux takes no longer argument than 128 KiB.

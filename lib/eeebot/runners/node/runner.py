@@ -1,5 +1,6 @@
 """The runner for JavaScript and TypeScript. Each part is imported when it is first needed."""
 
+import posixpath
 import re
 import shlex
 import shutil
@@ -22,6 +23,8 @@ ROUNDS = 3  # Each starts the tool anew, which costs as much as a small suite.
 _TEST_MODULE = re.compile(
     r"(^|/)((__tests__|tests?)/.*|test|test-[^/]*|[^/]*[._-]test|[^/]*\.spec)\.[cm]?[jt]sx?$"
 )
+_RELATIVE_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*["'](\.[^"'\n]*)["']""")
+_NPMRC = ("etc/npmrc", "lib/node_modules/npm/npmrc")
 _WRITTEN_TO = (".cache", ".vite", ".vite-temp", ".tmp")
 _ENVIRONMENT = {
     "CI": "true",  # So that no snapshot is written, and nothing waits for a key.
@@ -38,7 +41,8 @@ class Node(ProjectRunner):
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
     usual_places = ("~/.nvm/versions/node/*/bin", "~/.volta/bin")
     how_to_install = (
-        "Install Node.js 20.11 or later, or set EEEBOT_NODE, and run `npm install` in the project."
+        "Install Node.js 20.11 or later, or set EEEBOT_NODE, and run `npm install` in the project. "
+        "If the tests need a build, name it with `eeebot init --prepare`."
     )
     probe = "node --version"
     off_limits: ClassVar[dict[str, str]] = {
@@ -52,6 +56,7 @@ class Node(ProjectRunner):
         "compiled code, which nobody can review": "*.node",
     }
     leftovers = ("node_modules", "*.tsbuildinfo", ".eslintcache")
+    is_transpiled = True
     routine_commands = r"(npm test|npx (jest|vitest)|node --test)( .*)?"
     definition = (
         r"([ \t]*)(?:export +)?(?:default +)?(?:async +)?"
@@ -77,7 +82,7 @@ class Node(ProjectRunner):
             packages=[],
             launchers=launchers,
             environment=lambda scratch: _ENVIRONMENT,
-            hidden=[prefix / "etc/npmrc", prefix / "lib/node_modules/npm/npmrc"],
+            hidden=[each / name for each in (prefix, Path("/usr/local")) for name in _NPMRC],
             cache="content",
         )
 
@@ -119,6 +124,19 @@ class Node(ProjectRunner):
     def is_test_module(self, path: str) -> bool:
         return path.endswith(self.suffixes) and bool(_TEST_MODULE.search(path))
 
+    def imported_as(self, path: str) -> list[str]:
+        """An import may leave out the suffix or `index`, or name what TypeScript compiles to."""
+        stem = posixpath.splitext(path)[0] if path.endswith(self.suffixes) else path
+        return [f"node:{stem}", *[f"node:{stem[:-6] or '.'}"] * f"/{stem}".endswith("/index")]
+
+    def imports(self, path: str, text: str) -> list[str]:
+        folder = posixpath.dirname(path)
+        used = {
+            posixpath.normpath(posixpath.join(folder, s)) for s in _RELATIVE_IMPORT.findall(text)
+        }
+        data = (posixpath.basename(each) for each in used if each.endswith(".json"))
+        return sorted({*data, *(self.imported_as(each)[0] for each in used)})
+
     def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
         from eeebot.runners.node import tools
 
@@ -158,9 +176,9 @@ class Node(ProjectRunner):
     def diagnose(
         self, repository: Repository, commit: str, report: Report, surface: Sequence[str]
     ) -> dict[str, Lack]:
-        from eeebot.runners.node import tools
+        from eeebot.runners.node import diagnosis
 
-        return tools.lacks(self, repository, commit, report)
+        return diagnosis.lacks(self, repository, commit, report)
 
     def inspect(self, work: "Work") -> "Inspection":
         from eeebot.runners.node.inspection import NodeInspection

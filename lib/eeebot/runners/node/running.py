@@ -9,14 +9,13 @@ from typing import Any
 
 from eeebot.runners import projects
 from eeebot.runners.node.tools import Tool
-from eeebot.runners.projects import Project, outcome
-from eeebot.runners.report import Report, TestResult, file_of
+from eeebot.runners.projects import Project
+from eeebot.runners.report import COLOUR, Report, TestResult, by_name, file_of, outcome
 
 _NOT_FOUND = 127
 _FOREIGN_FRAME = re.compile(r"^ +at .*(node_modules/|\bnode:|<anonymous>\)).*\n?", re.MULTILINE)
 _HOLE = re.compile(r"\$\{[^}]*\}")
 _TEMPLATE = re.compile(r"\b(?:it|test|describe|suite)\(\s*`(?=[^`]*\$\{[^`}]*\})([^`]*)`")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def run(project: Project, tool: Tool, records: bool = True) -> Report:
@@ -29,7 +28,7 @@ def run(project: Project, tool: Tool, records: bool = True) -> Report:
         written = json.loads(text)
         for file in written["testResults"]:
             if files is None or file["name"] in files:
-                report.tests |= projects.by_name(_results(file, project.read(file["name"])))
+                report.tests |= by_name(_results(file, project.read(file["name"])))
                 report.seconds_by_file[file["name"]] = (file["endTime"] - file["startTime"]) / 1000
         report.lines = written.get("lines")
         is_explained = not result.status or any(map(_has_failed, written["testResults"]))
@@ -110,4 +109,4 @@ def _has_failed(file: dict[str, Any]) -> bool:
 
 
 def _plain(message: str) -> str:
-    return _FOREIGN_FRAME.sub("", _COLOUR.sub("", message))
+    return _FOREIGN_FRAME.sub("", COLOUR.sub("", message))

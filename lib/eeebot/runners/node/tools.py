@@ -1,21 +1,19 @@
 """Reads from `package.json` which tool tests a package, and with which options."""
 
 import json
-import posixpath
 import re
 from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 
-from eeebot.git.repository import Repository
 from eeebot.runners.projects import ProjectRunner, innermost
-from eeebot.runners.report import Report, file_of
-from eeebot.runners.runner import Lack, Read
+from eeebot.runners.runner import Read
 
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"';&|])+|[;&|]+""")
 _OTHER_SCRIPT = re.compile(r"\b(?:npm run(?:-script)?|(?:yarn|pnpm)(?: run)?) +([\w:.-]+)")
+_NOISE = re.compile(r" [12]?>>? *[&\w./-]+|(?<= --bail) \d+")  # Such as `2>&1`.
 _NO_SCRIPT = "no test specified"
 _PROGRAM = re.compile(r"(?:.*/)?(jest|vitest|node|tsx)(?:\.[cm]?js)?")
-_VARIABLE = re.compile(r"[A-Z_]+=.*")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*=.*")
 # The gate chooses these itself: how results are shown, and that every test runs, once.
 _OURS = re.compile(
     r"run|watch|-[iuw]|--(watch|coverage|no-coverage|collectCoverage|runInBand|maxWorkers|bail|ui"
@@ -25,11 +23,8 @@ _OURS = re.compile(
 _TAKES_A_VALUE = re.compile(
     r"-[crwC]|--(import|require|(experimental-)?loader|env-file|conditions|config|project|root|dir"
     r"|maxWorkers|reporters?|outputFile|env(ironment)?|test-(reporter(-destination)?|concurrency"
-    r"|timeout|name-pattern|skip-pattern))"
-)
-_MISSING = re.compile(
-    r"""(?:Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?"""
-    r"(@[\w.-]+/[\w.-]+|\w[\w.-]*)"
+    r"|timeout|name-pattern|skip-pattern)|collectCoverageFrom|coverage([A-Z]\w+|\.(provider"
+    r"|reporter|reportsDirectory|include|exclude)))"
 )
 
 
@@ -80,34 +75,28 @@ def has_a_script(text: str) -> bool:
     return _NO_SCRIPT not in _table(manifest(text), "scripts").get("test", _NO_SCRIPT)
 
 
+def about_tests(text: str) -> str:
+    """The parts of a `package.json` that say how its tests run."""
+    package = manifest(text)
+    return json.dumps([_test_script(package), package.get("jest"), package.get("mocha")])
+
+
 def dependencies(package: dict[str, Any]) -> set[str]:
     return {*_table(package, "dependencies"), *_table(package, "devDependencies")}
 
 
-def lacks(
-    runner: ProjectRunner, repository: Repository, commit: str, report: Report
-) -> dict[str, Lack]:
-    """The tests that fail for a package that is declared, and not installed."""
-    folders, found = runner.folders(repository.files(commit)), {}
-    for test, result in report.failures().items():
-        if not (missing := _MISSING.search(result.detail)):
-            continue
-        for folder in (each for each in folders if file_of(test).startswith(each)):
-            text = repository.read_path(commit, f"{folder}package.json") or b""
-            if missing[1] in dependencies(manifest(text.decode("utf-8-sig", errors="replace"))):
-                where = posixpath.dirname(folder) or "the project"
-                remedy = f"Run `npm install` in {where}."
-                found[test] = Lack(f"the package {missing[1]} is not installed", remedy)
-    return found
-
-
-def _tool_of(package: dict[str, Any], tests: Iterator[str]) -> Tool | None:
+def _test_script(package: dict[str, Any]) -> str:
+    """With the scripts that it calls written out."""
     scripts = _table(package, "scripts")
     script = scripts.get("test", "")
     for _ in range(2):
         script = _OTHER_SCRIPT.sub(lambda found: scripts.get(found[1], found[1]), script)
-    command: list[str] = []
-    for word in [*_WORD.findall(script), ";"]:
+    return script
+
+
+def _tool_of(package: dict[str, Any], tests: Iterator[str]) -> Tool | None:
+    script, command = _test_script(package), list[str]()
+    for word in [*_WORD.findall(_NOISE.sub("", script)), ";"]:
         if word[0] not in ";&|":
             command.append(word)
         elif tool := _tool_in(command):

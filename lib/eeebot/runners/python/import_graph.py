@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from eeebot.base.cache import Cache
 from eeebot.base.text import digest
 from eeebot.git.repository import Entry, Repository
+from eeebot.runners import table
 from eeebot.runners.python import references as refs
 
 _COMMAND = re.compile(r"""([\w-]+)["']? *= *["']?([\w.]+):\w""")
@@ -83,6 +84,9 @@ class ImportGraph:
                 self._named[stem := name[:-3]].append(path)
                 for package in packages:
                     self._named[f"{package}.{stem}"].append(path)
+            elif runner := table.of_file(path):
+                for module in runner.imported_as(path):
+                    self._named[module].append(path)
 
     def _leads_to(self, path: str) -> Iterator[str]:
         if (names := self.mentions.get(path)) is None:
@@ -143,11 +147,14 @@ def _references_in(
             f"references of {path}", entry.id, partial(_references, repository, entry.id, path)
         )
         for path, entry in files.items()
-        if entry.is_file and refs.may_refer(path)
+        if entry.is_file and (refs.may_refer(path) or table.of_file(path))
     }
 
 
 def _references(repository: Repository, blob: str, path: str) -> list[str]:
     source = repository.read(blob)
-    is_bulk_data = _is_data(path) and len(source) > _LARGEST_SCRIPT
-    return [] if is_bulk_data else refs.references(path, source)
+    if _is_data(path) and len(source) > _LARGEST_SCRIPT:
+        return []
+    runner = table.of_file(path)
+    names = runner.imports(path, source.decode(errors="replace")) if runner else None
+    return refs.references(path, source) if names is None else names

@@ -10,6 +10,7 @@ from eeebot.runners.braces.inspection import BracesInspection, Source
 from eeebot.runners.braces.tokens import Lexer, Statement, Token
 from eeebot.runners.inspection import weakened
 from eeebot.runners.report import file_of
+from eeebot.runners.rust.runner import module_of
 from eeebot.runners.rust.running import DOC
 from eeebot.state.records import Finding
 
@@ -22,7 +23,8 @@ _IS_A_TEST = r"# \[ (?:\w+ : : )*(?:test|rstest|test_case)\b"
 _FOR_TESTS = re.compile(rf"{_IS_A_TEST}|# \[ cfg \( (?:all \( (?:[^()]* , )?)?test [,)]")
 _BOUND = re.compile(r"(\w+|\*) (?=[,};])")
 _DOC_LINE = re.compile(r"^[ \t]*//[/!] ?(.*?)\r?$", re.MULTILINE)
-_EXAMPLE = re.compile(r"^ *(```|~~~).*?^ *\1", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *(```|~~~)([^\n]*).*?^ *\1", re.MULTILINE | re.DOTALL)
+_IS_RUN = re.compile(r"\s*($|rust|should_panic|no_run|compile_fail|edition)")
 
 Place = tuple[str, ...]  # The modules around a statement, within its file.
 
@@ -43,8 +45,16 @@ class RustInspection(BracesInspection):
 
     def belongs_to_tests(self, path: str) -> bool:
         """A module of the crate that is merely called `testing` is code."""
-        is_code = self.can_read(path) and not self.runner.is_test_module(path)
-        return not is_code and super().belongs_to_tests(path)
+        if not self.can_read(path):
+            return super().belongs_to_tests(path)
+        return self.runner.is_test_module(path) or self._is_for_tests(path)
+
+    def _is_for_tests(self, path: str) -> bool:
+        """Whether the base compiles this module only for its tests."""
+        name = re.escape(module_of(path))
+        declared = re.compile(rf"#\[cfg\(test\)\]\s*(#\[.*\]\s*)*(pub\S* )?mod {name};")
+        texts = map(self.on_base, self.work.graph_before.users_of(path))
+        return "#![cfg(test)]" in self.on_base(path) or any(map(declared.search, texts))
 
     def holds_tests(self, path: str) -> bool:
         if not self._is_mixed(path):
@@ -84,20 +94,16 @@ class RustInspection(BracesInspection):
 
     def weakened_tests(self) -> Iterator[Finding]:
         yield from super().weakened_tests()
-        changes = {p: change for p, change in self.work.changes.items() if self.can_read(p)}
-        kept = sum((self._examples(new) for _, new in changes.values()), Counter[str]())
-        for path, (old, _) in changes.items():
-            had = self._examples(old)
+        examples = {path: self._examples(path) for path in self.work.changes}
+        kept = sum((has for _, has in examples.values()), Counter[str]())
+        for path, (had, _) in examples.items():
             if had - kept and not self.work.may_change(path):
                 yield weakened(f"an example in {path} is a test, and was changed or removed", path)
             kept -= had
 
     def is_only_words(self, path: str) -> bool:
-        if self.can_read(path):
-            old, new = map(self._examples, self.work.changes[path])
-            if old != new:
-                return False
-        return super().is_only_words(path)
+        had, has = self._examples(path)
+        return had == has and super().is_only_words(path)
 
     def fails_if_missing(self, name: str) -> bool:
         """An example cannot be put on the base's code. It counts only for an item that is new."""
@@ -115,9 +121,21 @@ class RustInspection(BracesInspection):
     def _text(self, entry: Entry | None) -> str:
         return self.work.repository.read(entry.id).decode(errors="replace") if entry else ""
 
-    def _examples(self, entry: Entry | None) -> Counter[str]:
-        docs = "\n".join(_DOC_LINE.findall(self._text(entry)))
-        return Counter(found[0] for found in _EXAMPLE.finditer(docs))
+    def _examples(self, path: str) -> list[Counter[str]]:
+        """Those that run as tests, before and after."""
+        docs = ["", ""]
+        if self.can_read(path):
+            docs = ["\n".join(_DOC_LINE.findall(self._text(e))) for e in self.work.changes[path]]
+        elif path.endswith(".md") and self._is_included(path):
+            docs = list(map(self._text, self.work.changes[path]))
+        return [Counter(m[0] for m in _FENCED.finditer(d) if _IS_RUN.match(m[2])) for d in docs]
+
+    def _is_included(self, page: str) -> bool:
+        """As a README often is, in a crate's documentation."""
+        name = re.escape(page.rpartition("/")[2])
+        included = re.compile(rf'doc *= *include_str! *\([^)]*\b{name}"')
+        sources = filter(self.can_read, self.work.graph_before.files)
+        return any(included.search(self.on_base(path)) for path in sources)
 
     def _graft(self, code_from: Entry | None, tests_from: Entry | None) -> Entry | None:
         """One version of a file, with the tests of another in place of its own."""

@@ -1,13 +1,15 @@
 """The runner for Rust. Each part is imported when it is first needed."""
 
 import os
+import posixpath
 import re
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from eeebot.runners import locating
-from eeebot.runners.projects import Project, ProjectRunner, in_folder
+from eeebot.runners.projects import Project, ProjectRunner, in_folder, innermost
 from eeebot.runners.report import Report, TestResult
 from eeebot.runners.runner import Read
 from eeebot.sandbox.confinement import Toolchain
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from eeebot.runners.inspection import Inspection, Work
 
 _TEST_MODULE = re.compile(r"(^|/)(tests/.*|tests?|\w+_tests?)\.rs$")
+_SETTINGS = ("credentials.toml", "credentials", "config.toml", "config")
+_CRATES = re.compile(r'(?:^members|\bpath) *= *(\[[^\]]*\]|"[^"]*")', re.MULTILINE)
 
 
 class Rust(ProjectRunner):
@@ -58,7 +62,6 @@ class Rust(ProjectRunner):
 
         return Toolchain(
             program=home / "bin/cargo" if (home / "bin/cargo").exists() else found,
-            # Neither the settings nor the credentials that lie beside the packages.
             folders=[
                 *locating.existing(home, "bin", "lib", "libexec"),
                 *locating.existing(packages, "registry", "git"),
@@ -66,6 +69,8 @@ class Rust(ProjectRunner):
             packages=[*packages.glob("registry/src/*"), packages / "git/checkouts"],
             launchers={},
             environment=environment,
+            # For a CARGO_HOME within a system folder, such as /usr/local/cargo.
+            hidden=[packages / name for name in _SETTINGS],
             cache="times",
         )
 
@@ -74,8 +79,26 @@ class Rust(ProjectRunner):
         found = super().folders(paths)
         return [f for f in found if not any(f != other and f.startswith(other) for other in found)]
 
+    def reaches(self, path: str, paths: Collection[str], read: Read) -> bool:
+        """Of the crates below a project, cargo builds only its members and what it depends on."""
+        top, crate = innermost(path, self.folders(paths)), innermost(path, self.marked(paths))
+        if top is None or crate is None:
+            return False
+        named = "".join(_CRATES.findall(read(top + self.manifest)))
+        places = map(posixpath.normpath, re.findall(r'"([^"]+)"', named))
+        return crate == top or any(fnmatchcase(crate[len(top) : -1], each) for each in places)
+
     def is_test_module(self, path: str) -> bool:
         return path.endswith(".rs") and bool(_TEST_MODULE.search(path))
+
+    def imported_as(self, path: str) -> list[str]:
+        return [f"rust:{module_of(path)}"]
+
+    def imports(self, path: str, text: str) -> list[str]:
+        """By the modules' own names. What lies outside `src/` uses the library."""
+        names = set(re.findall(r"\b(?:mod +|crate::|super::)(\w+)", text))
+        names.update(() if "src" in path.split("/") else ["lib"])
+        return [f"rust:{name}" for name in sorted(names)]
 
     def covered_by(self, name: str) -> str:
         """A build that fails goes by the name of the manifest."""
@@ -105,3 +128,7 @@ class Rust(ProjectRunner):
         from eeebot.runners.rust.inspection import RustInspection
 
         return RustInspection(self, work)
+
+
+def module_of(path: str) -> str:
+    return path.removesuffix("/mod.rs").rpartition("/")[2].removesuffix(".rs")

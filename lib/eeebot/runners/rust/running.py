@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from eeebot.base.text import clip, one_line
 from eeebot.runners import projects
-from eeebot.runners.projects import Project, outcome
-from eeebot.runners.report import CouldNotRun, Report, TestResult, file_of
+from eeebot.runners.projects import Project
+from eeebot.runners.report import CouldNotRun, Report, TestResult, by_name, file_of, outcome
 from eeebot.sandbox.process import Result
 
 DOC = "::doc "  # In the name of an example in the documentation.
@@ -40,7 +40,7 @@ def run(project: Project) -> Report:
         results = list(_results(project, text, result))
         # A crash ends its program, so the tests after it need another run.
         crashed = {n: r for n, r in results if r.status == "crashed" and "::" in n}
-        report.tests |= projects.by_name(results)
+        report.tests |= by_name(results)
         if result.stopped or not crashed.keys() - fatal.keys():
             break
         fatal |= crashed
@@ -165,4 +165,4 @@ def _examples(
         if not path.endswith(".rs"):
             path, item = root, path
         found.append((int(parts[3]), f"{path}{DOC}{item or 'crate'}", result))
-    yield from projects.by_name((name, result) for _, name, result in sorted(found)).items()
+    yield from by_name((name, result) for _, name, result in sorted(found)).items()
