@@ -87,7 +87,7 @@ def a_feature_lands_with_proof(sample, project, model):
 
     record = project.cycle()
 
-    assert record["outcome"] == "integrated", record
+    assert record["outcome"] == "integrated", record["reason"]
     proof = record["gate"]["proof"]
     assert proof["kind"] == "new_test"
     if not sample.new_tests:

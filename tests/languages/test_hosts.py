@@ -245,8 +245,8 @@ def test_only_a_run_on_main_writes_the_cache_that_others_start_from(node_gate):
 
     checks.run(Marks("main"), node_gate.base)
     checks.run(Marks("candidate"), candidate)
-    hidden = {"artifact": "src", "files": {}, "stdin": "", "expect": {}, "timeout_seconds": 60}
-    hidden["run"] = f"touch {BUILD_CACHES}/node/held-out"
+    hidden = {"artifact": "src", "files": {}, "stdin": "", "timeout_seconds": 60}
+    hidden |= {"run": f"touch {BUILD_CACHES}/node/held-out", "expect": {"exit": 0}}
     assert checks.run(HeldOut(hidden), node_gate.base).passes()
     with checks.prepared(node_gate.base) as (workspace, _):
         Marks("model").run(workspace, None)
