@@ -15,8 +15,11 @@ def find(evidence: Evidence) -> list[str]:
     if not doubted:
         return []
     report = _on_the_old_code(evidence, doubted)
-    if report.could_not_run and report.could_not_run.cause in ("stopped", "no_tool"):
+    cause = report.could_not_run and report.could_not_run.cause
+    if cause == "stopped":
         return [name for name in doubted if report.of(name).is_failure]
+    if cause == "no_tool":  # The host has just run these tests, so what they lack is the new code.
+        return [name for name in doubted if name in new] or doubted
 
     def fails(name: str) -> bool:
         if name in report.tests or name not in new:
