@@ -11,6 +11,7 @@ import pytest
 from eeebot.adopt import linters
 from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
+from eeebot.checks import causes
 from eeebot.checks.heldout_checker import HeldOut
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
@@ -26,6 +27,7 @@ from support.project import SHELF, SHELF_FILES, SHELF_TEST, Project, run
 from support.shop import Gate, gate_of
 
 NODE, JEST, CARGO, GO = (SAMPLES[name] for name in ("node", "jest", "cargo", "go"))
+MOCHA = {"package.json": '{"scripts": {"test": "npx mocha"}}', "test/a.js": "it('is', () => {})\n"}
 
 
 def below(folder, files):
@@ -72,6 +74,7 @@ def test_what_is_not_installed_or_built_is_one_error_and_no_demand(tmp_path):
         "jest is not installed.*npm install": JEST.files,
         "left-pad is not installed.*npm install": needy,
         "lib/a is missing.*--prepare": built,
+        "cannot start .npm": MOCHA,
         "no-such-cc: No such file": {"Makefile": "test:\n\tno-such-cc\n"},
     }
 
@@ -136,6 +139,7 @@ def test_node_gives_steady_names_even_to_a_file_that_hangs_or_does_not_load(tmp_
     files = {"test/hangs.js": "setInterval(() => {}, 99)\n", "test/broken.js": "(\n"}
     files["test/named.js"] = (
         "const { test } = require('node:test')\n"
+        "new ArrayBuffer(2 ** 29)\n"  # Newer versions map as much by themselves.
         "for (const n of [1, 2]) test(`gives ${Math.random()} for ${n}`, () => {})\n"
     )
     files["eeebot.yaml"] = "gate: {test_timeout_seconds: 6}\n"
@@ -203,6 +207,7 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
         "cart/a_test.go": f"{head}func TestPanics(t *testing.T) {{ panic(1) }}\n",
         "cart/b_test.go": f"{head}func TestLater(t *testing.T) {{\n"
         't.Run("one", func(t *testing.T) { t.Error(total(nil)) })\n}\n',
+        "broken/d_test.go": "package cart\n",
         "broken/c_test.go": f"{head}func TestBroken(t *testing.T) {{ nothing() }}\n",
     }
     with gate_of(tmp_path / "shop", files) as gate:
@@ -215,11 +220,14 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
 
         assert statuses(report) == {
             "broken/c_test.go": "uncollectable",
+            "broken/d_test.go": "uncollectable",
             "cart/a_test.go::TestPanics": "failed",
             "cart/b_test.go::TestLater": "failed",
             "cart/b_test.go::TestLater[one]": "failed",
         }, report.output
         assert "cart/b_test.go:5" in report.of("cart/b_test.go::TestLater").detail
+        broken = ["broken/c_test.go", "broken/d_test.go"]
+        assert list(causes.groups(report, broken)) == [broken]
         (tmp_path / "modules").rename(tmp_path / "elsewhere")
         assert report_on(gate).could_not_run.cause == "no_tool"
 

@@ -291,3 +291,12 @@ def test_the_tool_and_its_options_come_from_the_test_script(script, command):
     found = tools.by_folder(table.of_file("a.js"), files, files.get)
 
     assert (found[""].for_people if found else None) == command
+
+
+def test_behind_another_launcher_node_runs_only_the_files_with_tests():
+    files = {"test/a b.js": "require('node:test')", "test/b.js": "it('b')", "test/a.test-d.ts": ""}
+    files["package.json"] = '{"scripts": {"test": "borp"}}'
+
+    found = tools.by_folder(table.of_file("a.js"), files, files.get)
+
+    assert found[""].files == ("'./test/a b.js'", "./test/b.js")

@@ -63,6 +63,8 @@ def _raised_at(report: Report, name: str) -> tuple[str, str, str] | None:
     """The innermost frame that is the project's, with the kind of error, unless it is a test's."""
     detail = report.of(name).detail
     own = [place for place in _PLACE.findall(detail) if not re.match(r"[./<]", place[0])]
+    if not own and report.of(name).status == "uncollectable":  # One error, a package's files.
+        return "", "", detail
     if not own or table.belongs_to_tests(own[-1][0]):
         return None
     return own[-1][0], own[-1][1], table.of_test(name).gist(detail).partition(":")[0]

@@ -75,7 +75,8 @@ def _run(scratch: Scratch, check: CheckSettings, seconds: float) -> Report:
     elif result.status != 0 and not report.failures():  # Some tools leave a failure out.
         detail = f"It {result.ending}, though no test failed.\n{ran.said}"
         report.tests[file] = outcome("failed", detail)
-    report.output, report.seconds = ran.said, result.seconds
+    report.output = "" if trouble and trouble.cause == "no_tool" else ran.said
+    report.seconds = result.seconds
     report.seconds_by_file = {file: result.seconds}
     return report
 

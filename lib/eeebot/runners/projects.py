@@ -138,6 +138,8 @@ class ProjectRunner(Runner):
             own.tests = {name: project.anchored(name, each) for name, each in own.tests.items()}
             own.found = len(own.tests)
             own.survey = {"modules": sorted({file_of(n) for n in own.tests if "::" in n})}
+            if own.could_not_run and own.could_not_run.cause == "no_tool":
+                own.output = ""  # The cause says it all.
             records_lines &= own.lines is not None
             report.add(own)
         report.lines = report.lines if records_lines else None

@@ -46,6 +46,7 @@ class Toolchain(NamedTuple):
     hidden: Sequence[Path] = ()  # Credentials that lie within what is mounted.
     installed: Sequence[Path] = ()  # Packages within the checkout, shown read-only in the tree.
     throwaway: Sequence[Path] = ()  # Folders in those that a tool must be able to write to.
+    reserved_bytes: int = 0  # Memory that a process may map beyond the cap, and never touches.
     cache: Literal["content", "times"] | None = None  # By what its build cache tells a change.
 
 

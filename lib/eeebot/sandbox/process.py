@@ -29,12 +29,15 @@ class Result(NamedTuple):
 
 
 def run_capped(
-    command: Sequence[str], folder: Path, environment: Mapping[str, str], seconds: float
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    seconds: float,
+    reserved_bytes: int = 0,
 ) -> Result:
     # A stricter limit that the host has already set makes ulimit fail, and stays.
-    limits = (
-        f"ulimit -c 0; ulimit -d {memory_cap() // 1024}; ulimit -f {MAX_WRITTEN_FILE_BYTES // 512}"
-    )
+    mapped = memory_cap() + reserved_bytes
+    limits = f"ulimit -c 0; ulimit -d {mapped // 1024}; ulimit -f {MAX_WRITTEN_FILE_BYTES // 512}"
     started = time.monotonic()
     with subprocess.Popen(
         ["/bin/sh", "-c", f'{{ {limits}; }} 2>/dev/null; exec "$@"', "sh", *command],

@@ -113,8 +113,10 @@ class Scratch:
         try:
             self._furnish(temp, give or {})
             turn = locks.hold(self.sandbox.repository.private, "sandbox")
+            environment = self._environment(seen_temp)
+            reserved = sum(each.reserved_bytes for each in self.toolchains.values())
             with turn if self.sandbox.waits_its_turn else nullcontext():
-                result = run_capped(command, self.tree, self._environment(seen_temp), seconds)
+                result = run_capped(command, self.tree, environment, seconds, reserved)
             require_room(self._folder)
             return result, _read_plain_file(temp / take) if take else b""
         finally:

@@ -22,7 +22,7 @@ _NOT_FOUND = (126, 127)  # The shell's own exit statuses.
 _MISSING = re.compile(
     r"^\S*(sh: (line )?\d+: .+: (command )?not found|python[\d.]*: No module named .+)$"
     r"|^make(\[\d+\])?: [\w.+-]+: (No such file or directory|Command not found)$"
-    r"|^npm (error|ERR!) (code (EAI_AGAIN|ENOTFOUND)|npx canceled).*",
+    r"|^npm (error|ERR!) (code (EAI_AGAIN|ENOTFOUND|ENOTCACHED)|npx canceled).*",
     re.MULTILINE,
 )
 

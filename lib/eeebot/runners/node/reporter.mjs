@@ -10,12 +10,14 @@ const isFile = (data) => data.nesting === 0 && resolve(data.name) === data.file;
 export default async function* report(events) {
   const files = new Map();
   const titles = [];
-  let file;
+  let file, timer;
   for await (const { type, data } of events) {
     if (type === "test:dequeue" && isFile(data)) {
       const [name, now] = [nameOf(data.file), Date.now()];
       file = { name, status: "passed", message: "", assertionResults: [], startTime: now, endTime: now };
       files.set(name, file);
+      clearTimeout(timer);
+      timer = setTimeout(stop, Number(process.env.EEEBOT_FILE_SECONDS) * 1000, file).unref();
     } else if (type === "test:stderr" && file) {
       file.message = (file.message + data.message).slice(-4000);
     } else if (type === "test:start") {
@@ -28,6 +30,17 @@ export default async function* report(events) {
   yield JSON.stringify({ testResults: [...files.values()], lines: linesBy(files) });
 }
 
+// Since Node 24, `--test-timeout` ends neither a busy loop nor a file that never exits.
+function stop(file) {
+  Object.assign(file, { status: "failed", ending: "hung" });
+  for (const pid of readdirSync("/proc").filter(Number)) {
+    try {
+      const parent = readFileSync(`/proc/${pid}/status`, "utf8").match(/^PPid:\s*(\d+)/m)[1];
+      if (Number(parent) === process.pid) process.kill(Number(pid), "SIGKILL");
+    } catch {} // It has just ended.
+  }
+}
+
 function note(file, data, ancestorTitles) {
   const error = data.todo ? undefined : data.details.error;
   const message = String(error?.cause?.stack ?? error?.cause ?? error?.message ?? "");
@@ -35,8 +48,7 @@ function note(file, data, ancestorTitles) {
   file.endTime = Date.now();
   if (error) file.status = "failed";
   if (isWhole && error && error.failureType !== "subtestsFailed") {
-    const early = file.assertionResults.length ? "crashed" : "uncollectable";
-    file.ending = error.failureType === "testTimeoutFailure" ? "hung" : early;
+    file.ending ??= file.assertionResults.length ? "crashed" : "uncollectable";
     file.message += message;
   } else if (!isWhole || (isFile(data) && !error)) {
     const status = data.skip || data.todo ? "skipped" : error ? "failed" : "passed";

@@ -83,6 +83,7 @@ class Node(ProjectRunner):
             launchers=launchers,
             environment=lambda scratch: _ENVIRONMENT,
             hidden=[each / name for each in (prefix, Path("/usr/local")) for name in _NPMRC],
+            reserved_bytes=2**31,  # Node 26 maps 512 MiB for each thread's compiled code.
             cache="content",
         )
 

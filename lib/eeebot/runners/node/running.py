@@ -48,9 +48,12 @@ def _command(project: Project, tool: Tool, files: list[str] | None, records: boo
     start, settings = list(tool.start), project.settings
     if tool.name == "node":
         limit = settings.get("test_timeout_seconds", settings["timeout_seconds"] / 3)
-        start = ['NODE_V8_COVERAGE="$TMPDIR/lines"'] * records + start
+        start[:0] = [
+            f"EEEBOT_FILE_SECONDS={limit}",
+            *['NODE_V8_COVERAGE="$TMPDIR/lines"'] * records,
+        ]
         ours = (
-            f"--test --test-concurrency=1 --test-timeout={limit * 1000:.0f} "
+            "--test --test-concurrency=1 "
             '--test-reporter="$TMPDIR/reporter.mjs" --test-reporter-destination="$TMPDIR/report"'
         )
     elif tool.name == "jest":

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+import shlex
+from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
 from eeebot.runners.projects import ProjectRunner, innermost
@@ -11,6 +12,7 @@ from eeebot.runners.runner import Read
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|[^\s"';&|])+|[;&|]+""")
 _OTHER_SCRIPT = re.compile(r"\b(?:npm run(?:-script)?|(?:yarn|pnpm)(?: run)?) +([\w:.-]+)")
 _NOISE = re.compile(r" [12]?>>? *[&\w./-]+|(?<= --bail) \d+")  # Such as `2>&1`.
+_HAS_TESTS = re.compile(r"node:test|^\s*(await )?(test|it|describe|suite)\(", re.MULTILINE)
 _NO_SCRIPT = "no test specified"
 _PROGRAM = re.compile(r"(?:.*/)?(jest|vitest|node|tsx)(?:\.[cm]?js)?")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*=.*")
@@ -56,7 +58,7 @@ def by_folder(runner: ProjectRunner, paths: Collection[str], read: Read) -> dict
     found: dict[str, Tool] = {}
     for folder in (each for each in folders if any(path.startswith(each) for path in tests)):
         own = [path for path in tests if innermost(path, folders) == folder]
-        tool = _tool_of(manifest(read(f"{folder}package.json")), map(read, own))
+        tool = _tool_of(manifest(read(f"{folder}package.json"))) or _by_import(folder, own, read)
         above = (each.name for other, each in found.items() if folder.startswith(other))
         if tool and tool.name not in above:
             found[folder] = tool
@@ -94,7 +96,7 @@ def _test_script(package: dict[str, Any]) -> str:
     return script
 
 
-def _tool_of(package: dict[str, Any], tests: Iterator[str]) -> Tool | None:
+def _tool_of(package: dict[str, Any]) -> Tool | None:
     script, command = _test_script(package), list[str]()
     for word in [*_WORD.findall(_NOISE.sub("", script)), ";"]:
         if word[0] not in ";&|":
@@ -108,7 +110,15 @@ def _tool_of(package: dict[str, Any], tests: Iterator[str]) -> Tool | None:
             return Tool("vitest", ("vitest",))
         if "jest" in dependencies(package):
             return Tool("jest", ("jest",))
-    return Tool("node", ("node",)) if any("node:test" in text for text in tests) else None
+    return None
+
+
+def _by_import(folder: str, paths: list[str], read: Read) -> Tool | None:
+    """Left to itself, Node would also run helpers, and tests of types."""
+    if not any("node:test" in read(path) for path in paths):
+        return None
+    tests = (path for path in paths if _HAS_TESTS.search(read(path)))
+    return Tool("node", ("node",), files=tuple(shlex.quote(f"./{p[len(folder) :]}") for p in tests))
 
 
 def _tool_in(command: list[str]) -> Tool | None:
