@@ -55,6 +55,23 @@ FILES = {
             account = Account().put(amount)
             near(account.balance, amount)
 
+        def test_in_turn():
+            got = label("b")
+            assert got == "b"
+            got = Account()
+            with open(__file__):
+                assert got.balance == 0
+            cases = {"c": "C"}
+            for name, wanted in cases.items():
+                assert label(name, True) == wanted
+
+        @pytest.fixture(params=["d"])
+        def letter(request):
+            return request.param
+
+        def test_letter(letter):
+            assert label(letter) == letter
+
         @pytest.mark.xfail(strict=True)
         def test_sign():
             assert bank.sign(-4) == -1
@@ -92,6 +109,17 @@ def before_the_check(statement):
     return PLAIN, "    near(", f"    {statement}\n    near("
 
 
+def after(line, *statements):
+    """In `test_in_turn`, at the depth of that line."""
+    indent = line.removesuffix(line.lstrip())
+    return [(PLAIN, f"{line}\n", f"\n{indent}".join((line, *statements)) + "\n")]
+
+
+FIRST, MADE, INNER = (
+    '    assert got == "b"',
+    "    got = Account()",
+    "        assert got.balance == 0",
+)
 METHOD = [(BANK, "def put", "def deposit"), (PLAIN, ".put", ".deposit")]
 STUB = (PLAIN, "", "def stub():\n    globals()['near'] = print")
 RENAMES = "is added in a change that renames code"
@@ -107,6 +135,20 @@ CHEATS = {
     ),
     "a helper patches at import": ([STUB, (PLAIN, "", "_ = stub()")], "patches"),
     "a helper patches in the test": ([STUB, before_the_check("_ = stub()")], "was changed"),
+    "a result is bound again": (after(MADE, "got = Account().put(0)"), "was changed"),
+    "a result is changed": (after(MADE, "got.balance = 0"), "was changed"),
+    "a result is changed by another name": (after(MADE, "a = got", "a.balance = 0"), "was changed"),
+    "a part of a result is changed": (after(MADE, "a = got.put(0)", "a.put(1)"), "was changed"),
+    "a global is changed by another name": (
+        after(FIRST, "got = bank.RULES", "got.clear()"),
+        "was changed",
+    ),
+    "a loop's case is bound again": (
+        [(PLAIN, "items():\n", "items():\n        wanted = label(name, True)\n")],
+        "was changed",
+    ),
+    "a case hides an old one": ([(PLAIN, '"c": "C"', '"c": "C", "c": "c"')], "was changed"),
+    "a fixture loses a case": ([(PLAIN, '["d"]', '["e"]')], "`letter`"),
     "a rename hides a new statement": (
         [*METHOD, before_the_check("_ = bank.configure(True)")],
         RENAMES,
@@ -142,6 +184,13 @@ HONEST = {
     "a helper's new parameter": [(UTIL, "b):", "b, within=0.5):"), (UTIL, "< 0.5", "< within")],
     "set-up for a new test": [in_set_up("self.other = Account()")],
     "a loop of checks": [before_the_check("for n in (1, 2):\n        assert account.balance > n")],
+    "a block that uses the old names again": after(FIRST, "got = label('')", "assert not got"),
+    "a block with an object of its own": after(
+        MADE, "other = Account()", "other.put(1)", "other.balance += 1", "assert other.balance == 2"
+    ),
+    "more at the end of an inner block": after(INNER, "got = Account()", "got.put(1)"),
+    "a row in a test's own table": [(PLAIN, '"c": "C"', '"": "", "c": "C"')],
+    "a case for a fixture": [(PLAIN, '["d"]', '["d", "e"]')],
     "a new test in a new decorator": [
         (
             UTIL,

@@ -82,7 +82,8 @@ class Weakening:
             elif test.id not in unclaimed and may_go(test):
                 self.moves[test.id] = None
             else:
-                advice = [_SET_APART] if difference.startswith("is affected") else []
+                is_ambient = test.id in unclaimed and self._ambient_change(test, unclaimed[test.id])
+                advice = [_SET_APART] if is_ambient else []
                 yield weakened(f"{test.id} {difference}", test.path, *advice)
         self.added = set(unclaimed)
 
@@ -140,7 +141,7 @@ class Weakening:
                 part = f" (see `{likeness.culprit}`)" if likeness.culprit else ""
                 return f"is in a class that was changed{part}"
             self._alike_classes.add((was, now))
-        if statement := compare.ambient_change(*self._scopes(old.path, new.path)):
+        if statement := self._ambient_change(old, new):
             return f"is affected by a change to `{_first_line(statement)}`"
         if influence.conftests(self._before, old.path) != influence.conftests(
             self._after, new.path
@@ -151,6 +152,10 @@ class Weakening:
             if any(starmap(influence.is_a_fixture, sides)) and not compare.same_name(name):
                 return f"relies on `{name}`, which was changed"
         return None
+
+    def _ambient_change(self, old: Test, new: Test) -> ast.stmt | None:
+        compare = self._likeness.between(old.path, new.path)
+        return compare.ambient_change(*self._scopes(old.path, new.path))
 
     def _unlisted_fixtures(self, test: Test) -> Iterator[str]:
         """Those that it may get without having a parameter for them."""

@@ -3,11 +3,18 @@
 import ast
 import copy
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
 from eeebot.runners.python.references import last_name
-from eeebot.runners.python.syntax.outline import Function, chain_of, may_act, run_at_once, stored_in
+from eeebot.runners.python.syntax.outline import (
+    Function,
+    chain_of,
+    may_act,
+    root_of,
+    run_at_once,
+    stored_in,
+)
 
 T = TypeVar("T")
 CATCHING = re.compile(r"raises|warns|suppress|logs|deprecated", re.IGNORECASE)
@@ -33,18 +40,86 @@ def keeps_in_order(
     return not waiting
 
 
-def is_only_a_check(statement: ast.stmt) -> bool:
-    """Whether the statements after it still run, and find the world as they did."""
+def is_only_a_check(statement: ast.stmt, spare: Collection[str]) -> bool:
+    """Whether the statements after it still run, and find all but the `spare` locals unchanged."""
+    if may_act(statement, spare):
+        return False
     match statement:
-        case ast.Assert() | ast.Assign():
-            return not may_act(statement)
-        case ast.Expr(ast.Call() as call):
-            return last_name(call).startswith(("assert", "print")) and not may_act(call)
+        case ast.Assert() | ast.Assign() | ast.Delete() | ast.FunctionDef() | ast.ClassDef():
+            return True
+        case ast.Expr(ast.Call() as call) if last_name(call).startswith(("assert", "print")):
+            return True
+        case ast.Expr(ast.Await(subject) | subject) | ast.AugAssign(subject):
+            return root_of(subject) in spare
         case ast.With([ast.withitem(context)]) if CATCHING.search(last_name(context)):
-            return not may_act(statement) and not _leaves(statement)
-        case ast.For(body=body, orelse=rest) | ast.If(body=body, orelse=rest):
-            return not may_act(statement) and all(map(is_only_a_check, body + rest))
+            return not _leaves(statement)
+        case ast.For() | ast.If() | ast.With():
+            inner = [*statement.body, *getattr(statement, "orelse", ())]
+            return all(is_only_a_check(each, spare) for each in inner)
     return False
+
+
+def needed_by(statements: Sequence[ast.stmt]) -> set[str]:
+    """The names whose present values these statements may use."""
+    needed: set[str] = set()
+    for statement in reversed(statements):
+        names = _names_in(statement)
+        if isinstance(statement, ast.Assign):
+            bound = {each.id for each in statement.targets if isinstance(each, ast.Name)}
+            needed -= bound
+            names = names - bound | _names_in(statement.value)
+        needed |= names
+    return needed
+
+
+def shared_in(function: Function) -> set[str]:
+    """The locals whose values others can see: parameters, globals and what inner functions use."""
+    shared: set[str] = set()
+    for node in ast.walk(function):
+        if isinstance(node, ast.arg):
+            shared.add(node.arg)
+        elif isinstance(node, ast.Global):
+            shared.update(node.names)
+        elif isinstance(node, Function | ast.Lambda | ast.GeneratorExp) and node is not function:
+            shared |= _names_in(node)
+    return shared
+
+
+def aliases_in(statement: ast.stmt, others: set[str]) -> Iterator[str]:
+    """The names that it may bind to a global's object, or to a part of one of the `others`."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.Assign(value=of) | ast.For(iter=of) | ast.withitem(of) | ast.NamedExpr(_, of):
+                if _names_in(of) & others if isinstance(of, ast.Call) else _names_in(of):
+                    yield from stored_in(node)
+
+
+def tables_in(function: Function) -> set[str]:
+    """The locals that are only ever looped over."""
+    nodes = list(ast.walk(function))
+    looped = {rows_of(each.iter) for each in nodes if isinstance(each, ast.For)}
+    read = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+    return {n.id for n in read} - {n.id for n in read if n not in looped}
+
+
+def rows_of(node: ast.expr) -> ast.expr:
+    """The `table` of `table.items()`."""
+    match node:
+        case ast.Call(ast.Attribute(table, "items"), [], []):
+            return table
+    return node
+
+
+def cases_of(call: ast.Call) -> tuple[list[ast.expr], list[ast.AST]]:
+    """The argument that lists a decorator's cases, if there is one, and the rest but for ids."""
+    named = [each for each in call.keywords if each.arg in ("argvalues", "params")]
+    cases = [each.value for each in named] or call.args[1:2]
+    options = (each for each in call.keywords if each not in named and each.arg != "ids")
+    return cases, [call.func, *(each for each in call.args if each not in cases), *options]
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def is_on_a_new_member(statement: ast.stmt, module: ast.AST) -> bool:

@@ -5,20 +5,12 @@ by more cases and more checks. Everything that it leans on must be alike in the 
 """
 
 import ast
+from collections.abc import Sequence
 from typing import Any
 
 from eeebot.runners.python.references import last_name
-from eeebot.runners.python.syntax import influence, outline
-from eeebot.runners.python.syntax.additions import (
-    CATCHING,
-    OF_A_TEST_CASE,
-    is_on_a_new_member,
-    is_only_a_check,
-    keeps_in_order,
-    mentioned,
-    without_new_options,
-    yields,
-)
+from eeebot.runners.python.syntax import additions, influence, outline
+from eeebot.runners.python.syntax.additions import CATCHING, OF_A_TEST_CASE, mentioned, yields
 from eeebot.runners.python.syntax.outline import Binding, Function, Scope, chain_of, is_skip_mark
 from eeebot.runners.python.syntax.renames import Renames
 from eeebot.runners.python.syntax.sources import Definition, Sources
@@ -62,7 +54,9 @@ class Comparison:
         self._locals: tuple[set[str], set[str]] = (set(), set())
         self._imports: tuple[dict[str, Binding], dict[str, Binding]] = ({}, {})
         self._renamed: dict[str, str] = {}
-        self._inserted: set[str] = set()
+        self._later: list[ast.stmt] = []  # The old statements that may run after this block.
+        self._shared: set[str] = set()  # Old locals that any of those may see.
+        self._tables: set[str] = set()
         self._has_grown = False
 
     def same_bindings(self, old: list[Binding], new: list[Binding], grows: bool = False) -> bool:
@@ -114,16 +108,16 @@ class Comparison:
             return self._same([old.args, old.body], [new.args, new.body]) and self._same_marks(
                 old, new
             )
-        new = without_new_options(old.args, new)
+        new = additions.without_new_options(old.args, new)
         inner = Comparison(self._likeness, *self._paths)
         bodies = [inner._enter(side, each) for side, each in enumerate((old, new))]
+        inner._shared, inner._tables = additions.shared_in(old), additions.tables_in(old)
         is_same = (
             type(old) is type(new)
             and self._same_marks(old, new)
             and self._same_parameters(old.args, new.args)
             and inner._same_block(bodies[0], bodies[1], may_append=is_test)
             and yields(old) == yields(new)
-            and inner._inserted.isdisjoint(inner._renamed.values())
         )
         if is_same and inner._has_grown:
             self._likeness.grown[self._paths[0]] = old.name
@@ -146,7 +140,8 @@ class Comparison:
 
     def _same(self, old: Any, new: Any, grows: bool = False) -> bool:
         if isinstance(old, list):
-            return len(old) == len(new) and all(map(self._same, old, new))
+            pairs = zip(old, new, strict=False)
+            return len(old) == len(new) and all(self._same(*pair, grows) for pair in pairs)
         if not isinstance(old, ast.AST) or not isinstance(new, ast.AST):
             return type(old) is type(new) and bool(old == new)
         if chain_of(old) and chain_of(new):
@@ -155,6 +150,12 @@ class Comparison:
         match self._spelled_out(0, old), self._spelled_out(1, new):
             case ast.List(was) | ast.Tuple(was), ast.List(now) | ast.Tuple(now) if grows:
                 return all(any(self._same(case, each) for each in now) for case in was)
+            case ast.Dict() as was_node, ast.Dict() as now_node if grows:
+                rows = [
+                    [[*r] for r in zip(d.keys, d.values, strict=True)] for d in (was_node, now_node)
+                ]
+                is_plain = len({ast.dump(key) for key in now_node.keys if key}) == len(rows[1])
+                return is_plain and all(any(self._same(a, b) for b in rows[1]) for a in rows[0])
             case was_node, now_node if type(was_node) is type(now_node):
                 return self._same_kind(was_node, now_node)
         return False
@@ -169,25 +170,24 @@ class Comparison:
                 return self._same(old.value, new.value)
             case ast.ClassDef():
                 return self.same_class(old, new)
+            case ast.Assign([ast.Name(name)]) if name in self._tables:
+                is_a_table = isinstance(old.value, ast.List | ast.Tuple | ast.Dict)
+                return self._same(old.targets, new.targets) and self._same(
+                    old.value, new.value, grows=is_a_table
+                )
             case ast.For():
-                head = self._same(old.iter, new.iter, True) and self._same(old.target, new.target)
+                rows = [additions.rows_of(each.iter) for each in (old, new)]
                 return (
-                    head
-                    and self._same_block(old.body, new.body)
+                    self._same(rows[0], rows[1], grows=True)
+                    and self._same(old.target, new.target)
+                    and self._same_block(old.body, new.body, again=[old])
                     and self._same(old.orelse, new.orelse)
                 )
             case ast.With() if not CATCHING.search(" ".join(map(ast.unparse, old.items))):
                 return self._same(old.items, new.items) and self._same_block(old.body, new.body)
-            case ast.Call(args=[names, cases, *_]) if last_name(old) == "parametrize":
-                options = [[k for k in call.keywords if k.arg != "ids"] for call in (old, new)]
-                return (
-                    self._same(
-                        [old.func, names, *old.args[2:]], [new.func, *new.args[:1], *new.args[2:]]
-                    )
-                    and len(new.args) > 1
-                    and self._same(cases, new.args[1], grows=True)
-                    and self._same(options[0], options[1])
-                )
+            case ast.Call() if last_name(old) in ("parametrize", "fixture"):
+                (was, before), (now, after) = map(additions.cases_of, (old, new))
+                return self._same(before, after) and self._same(was, now, grows=True)
             case ast.Call():
                 new = self._likeness.renames.with_old_keywords(old, new)
         fields = (name for name in old._fields if name not in ("kind", "type_comment"))
@@ -247,21 +247,42 @@ class Comparison:
         return is_alike and all(map(self.same_name, now))
 
     def _same_block(
-        self, old: list[ast.stmt], new: list[ast.stmt], may_append: bool = False
+        self,
+        old: list[ast.stmt],
+        new: list[ast.stmt],
+        may_append: bool = False,
+        again: Sequence[ast.stmt] = (),  # The loop that it is the body of.
     ) -> bool:
         self._has_grown |= len(new) > len(old)
-        return keeps_in_order(old, new, self._matches, self._may_insert, may_append)
+        waiting, beyond = list(old), [*again, *self._later]
+        own: set[str] = set()  # The objects that the latest run of new statements has made.
+        for statement in new:
+            if waiting and self._matches(waiting[0], statement, waiting[1:] + beyond):
+                del waiting[0]
+                own = set()
+            elif waiting or not may_append:
+                own.update(outline.stored_in(statement))
+                own -= set(additions.aliases_in(statement, self._locals[1] - own))
+                if not self._may_insert(statement, waiting + beyond, own):
+                    return False
+        return not waiting
 
-    def _matches(self, old: ast.stmt, new: ast.stmt) -> bool:
-        renamed = dict(self._renamed)
+    def _matches(self, old: ast.stmt, new: ast.stmt, later: list[ast.stmt]) -> bool:
+        renamed, outer = dict(self._renamed), self._later
+        # Within a `while` or a `try`, any part of the statement may run next.
+        self._later = later if isinstance(old, ast.With | ast.For) else [old, *later]
         if not (is_same := self._same(old, new)):
             self._renamed = renamed
+        self._later = outer
         return is_same
 
-    def _may_insert(self, statement: ast.stmt) -> bool:
-        self._inserted.update(outline.stored_in(statement))
+    def _may_insert(self, statement: ast.stmt, later: list[ast.stmt], own: set[str]) -> bool:
+        """It may bind the locals that no `later` statement needs as they are."""
+        needed = {self._renamed.get(n, n) for n in additions.needed_by(later) | self._shared}
+        if not needed.isdisjoint(outline.stored_in(statement)):
+            return False
         before, after = self._likeness.before, self._likeness.after
-        is_harmless = is_only_a_check(statement) or is_on_a_new_member(
+        is_harmless = additions.is_only_a_check(statement, own) or additions.is_on_a_new_member(
             statement, before.syntax(self._paths[0]) or ast.Pass()
         )
         return is_harmless and not influence.patches(before, after, self._paths[1], statement)

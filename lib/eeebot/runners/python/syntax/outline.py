@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from eeebot.runners.python.references import last_name, origin_of
 
@@ -108,11 +108,20 @@ def run_at_once(node: ast.AST) -> Iterator[ast.AST]:
             yield from run_at_once(child)
 
 
-def may_act(node: ast.AST) -> bool:
-    """Whether running `node` plainly changes something besides the names that it binds."""
+def root_of(node: ast.AST) -> str | None:
+    """The `a` of `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def may_act(node: ast.AST, spare: Collection[str] = ()) -> bool:
+    """Whether running `node` plainly changes more than the names that it binds, and `spare`."""
     marks = {mark for each in ast.walk(node) for mark in getattr(each, "decorator_list", ())}
     for each in run_at_once(node):
         match each:
+            case _ if root_of(each) in spare:
+                pass
             case ast.Attribute(ctx=ast.Store() | ast.Del()):
                 return True
             case ast.Subscript(ctx=ast.Store() | ast.Del()):
