@@ -27,16 +27,10 @@ def test_an_edit_that_cannot_be_made_says_how_to_recover(old, new, answer):
         replace_once(TEXT, old, new)
 
 
-@pytest.mark.parametrize("in_file", ["\n", "\r\n"])
-@pytest.mark.parametrize("in_call", ["\n", "\r\n"])
-def test_line_ends_match_each_other_and_the_files_own_are_kept(in_file, in_call):
-    old, new = "0\n    return max", "0\n\n    return sum"
+def test_a_call_may_end_its_lines_with_crlf():
+    edited = replace_once(TEXT, "0\r\n    return max", "1\r\n    return sum")
 
-    edited, line = replace_once(
-        TEXT.replace("\n", in_file), old.replace("\n", in_call), new.replace("\n", in_call)
-    )
-
-    assert (edited, line) == (TEXT.replace(old, new).replace("\n", in_file), 2)
+    assert edited == (TEXT.replace("0\n    return max", "1\n    return sum"), 2)
 
 
 def test_any_edit_replaces_exactly_one_passage_or_is_refused():

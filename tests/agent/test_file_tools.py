@@ -225,3 +225,4 @@ def test_a_script_stays_executable(files):
 def test_a_note_in_place_of_text_is_told_from_a_comment(note, is_elision):
     assert bool(elision("a\nb\nc\n", f"a\n{note}\n")) == is_elision
     assert not elision("a\nb\nc\n", f"a\nb\nc\n{note}\n")
+    assert not elision("a\nb\n1\n2\n3\n4\n", f"A\nB\n1\n2\n3\n4\n{note}\n")

@@ -7,7 +7,7 @@ from eeebot.agent.toolbox import ToolError
 
 
 def replace_once(text: str, old: str, new: str) -> tuple[str, int]:
-    """The edited text and the line of the edit. LF and CRLF match each other."""
+    """The edited text and the line of the edit. `text` has LF for every line end."""
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     if not old:
         raise ToolError("`old` is empty. Quote the text to replace, or use write_file.")
@@ -31,18 +31,12 @@ def replace_once(text: str, old: str, new: str) -> tuple[str, int]:
             "Add the lines around the one that you mean, to both `old` and `new`."
         )
     start, end = found[0]
-    return text[:start] + with_line_ends_of(text, new) + text[end:], _line(text, start)
-
-
-def with_line_ends_of(original: str, text: str) -> str:
-    mostly_crlf = original.count("\r\n") * 2 > original.count("\n")
-    return text.replace("\r\n", "\n").replace("\n", "\r\n") if mostly_crlf else text
+    return text[:start] + new + text[end:], _line(text, start)
 
 
 def _occurrences(passage: str, text: str) -> list[tuple[int, int]]:
-    """Every span, overlapping ones too. None starts between a CR and its LF."""
-    pattern = r"\r?\n".join(map(re.escape, passage.split("\n")))
-    return [found.span(1) for found in re.finditer(rf"(?<!\r)(?=({pattern}))", text)]
+    """Every span, overlapping ones too."""
+    return [found.span(1) for found in re.finditer(f"(?=({re.escape(passage)}))", text)]
 
 
 def _line(text: str, offset: int) -> int:
@@ -52,7 +46,7 @@ def _line(text: str, offset: int) -> int:
 def _nearest(text: str, old: str) -> str:
     if re.match(r"\d+\t", old):
         return " Leave out the line numbers, which are no part of the file."
-    lines, wanted = text.replace("\r\n", "\n").split("\n"), old.strip("\n").split("\n")
+    lines, wanted = text.split("\n"), old.strip("\n").split("\n")
     bare = [line.strip()[:200] for line in lines]
     longest = max(range(len(wanted)), key=lambda index: len(wanted[index].strip()))
     close = difflib.get_close_matches(wanted[longest].strip()[:200], bare, n=1)

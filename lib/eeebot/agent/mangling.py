@@ -13,11 +13,11 @@ _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u20
 # Each counts only in a file that has no such text already.
 _SIGNS = {
     "a NUL character": r"\x00",
-    "the line numbers that read_file shows": r"\A(?:\d+\t.*\n){2}",
     "a note from a tool's answer": r"^\[… \d+ \w+ cut …\]$|^\[.+, lines \d+-\d+ of \d+\.",
     "the markers of a conflict or a patch": r"^(?:<{7}|>{7}) \w|^\*\*\* Begin Patch$",
     "a part of the tool call's markup": r"^</(?:tool_call|parameter|function|think)>\s*\Z",
 }
+_SIGNS_OUTSIDE_TABLES = {"the line numbers that read_file shows": r"\A(?:\d+\t.*\n){2}"}
 _SIGNS_IN_CODE = {  # Outside its strings and comments.
     "HTML entities in place of characters": r"(?:-|=| )&[lg]t;|&quot;|&amp;&amp;",
     r"\n in place of its line breaks": r"\A.*\\n(?: {2}|\\n\w|\\t\w).*\n?\Z",
@@ -29,14 +29,15 @@ def sign_in(path: str, before: str, written: str, after: str) -> str | None:
     lines = set(before.split("\n"))
     new_lines = [line for line in after.split("\n") if line not in lines]
     signs = [(_SIGNS, before, written)]
+    if not path.endswith((".tsv", ".tab")):
+        signs.append((_SIGNS_OUTSIDE_TABLES, before, written))
     if table.of_file(path) and not path.endswith((".jsx", ".tsx")):
         # Whole lines, since a passage may lie inside a string.
         code = _QUOTED.sub("", "\n".join(new_lines))
         signs.append((_SIGNS_IN_CODE, _QUOTED.sub("", before), code))
     for patterns, old, new in signs:
         for sign, pattern in patterns.items():
-            is_data = sign.startswith("the line numbers") and path.endswith((".tsv", ".tab"))
-            if re.search(pattern, new, re.M) and not re.search(pattern, old, re.M) and not is_data:
+            if re.search(pattern, new, re.M) and not re.search(pattern, old, re.M):
                 return sign
     if "```" not in before and not path.endswith(_PROSE) and _is_fenced(written):
         return "a Markdown fence around it"

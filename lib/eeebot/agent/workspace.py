@@ -20,7 +20,6 @@ from eeebot.runners import table
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import Settings
 
-_NOT_SEARCHED = (".venv", "__pycache__", "node_modules")
 MAX_LISTED = 100
 _BASH = 'exec "$(command -v bash || echo /bin/sh)" -c "$1"'
 _PATH = Parameter("path", required=False)
@@ -122,7 +121,8 @@ class Workspace:
         target = self._inside(path)
         if not target.exists():
             raise self._no_such_file(self._name(target))
-        grep = ["grep", "-rnIHZ", "-C2", *(f"--exclude-dir={each}" for each in _NOT_SEARCHED)]
+        skipped = (f"--exclude-dir={each.removesuffix('/')}" for each in table.leftovers())
+        grep = ["grep", "-rnIHZ", "-C2", *skipped]
         for syntax in ("-P", "-F"):
             command = shlex.join([*grep, syntax, "-e", pattern, "--", self._name(target)])
             result = self._scratch.shell(command, 20)
@@ -158,7 +158,9 @@ class Workspace:
         remarks = self._save(file, before, text)
         if kept:
             remarks = f" In {count(kept, 'line')} the file's own spaces and quotes stay.{remarks}"
-        return f"Wrote {name}, {count(len(text.splitlines()), 'line')}.{remarks}"
+        had, has = (len(each.splitlines()) for each in (before.text, text))
+        fewer = f" It had {had}, so check that you left nothing out." if has < had * 0.8 else ""
+        return f"Wrote {name}, {count(has, 'line')}.{fewer}{remarks}"
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         file = self._inside(path)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import TYPE_CHECKING
 
 from eeebot.base.redaction import redact
@@ -11,6 +12,7 @@ from eeebot.state.records import Finding
 if TYPE_CHECKING:
     from eeebot.gate.candidate import Candidate
 
+_NEAR = 3  # Lines between a note and the place where text has gone.
 _REST = r"(?:(?:the |all )?(?:rest|remainder) of|(?:the |all )?(?:other|existing|remaining))"
 _SAME = r"(?:unchanged|as before|as above|the same|omitted|truncated|goes here|here)"
 _ELISION = re.compile(
@@ -26,11 +28,17 @@ _ELISION = re.compile(
 def elision(before: str, after: str) -> tuple[int, str] | None:
     """The line at which a note such as "the rest is unchanged" stands for text that has gone."""
     old, new = before.split("\n"), after.split("\n")
-    known = set(old)
-    if len({*filter(str.strip, old)} - {*new}) < 2:
+    known, kept = set(old), set(new)
+    fresh = (n for n, line in enumerate(new) if line not in known and len(line) < 200)
+    if not (notes := [n for n in fresh if _ELISION.fullmatch(new[n])]):
         return None
-    notes = ((n, line) for n, line in enumerate(new, 1) if line not in known and len(line) < 200)
-    return next(((n, line.strip()) for n, line in notes if _ELISION.fullmatch(line)), None)
+    matcher = SequenceMatcher(lambda line: not line.strip(), old, new)
+    for _, start, end, first, last in matcher.get_opcodes():
+        gone = {*filter(str.strip, old[start:end])} - kept
+        for place in notes if len(gone) > 1 else ():
+            if first - _NEAR <= place < last + _NEAR:
+                return place + 1, new[place].strip()
+    return None
 
 
 def check(candidate: "Candidate") -> Iterator[Finding]:
