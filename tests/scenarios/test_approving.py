@@ -93,11 +93,18 @@ def test_approval_is_refused_when_main_has_moved_against_it(waiting, files, why)
     assert (waiting.tip(), waiting.records()[0]["outcome"]) == (tip, "in_review")
 
 
-def test_approval_keeps_uncommitted_work(waiting):
+def test_approval_keeps_uncommitted_work_and_takes_a_persons_own_along(waiting):
+    waiting.git("switch", "-q", waiting.branch)
+    waiting.commit({"Makefile": "all:\n"})  # Which no cycle may change.
+    waiting.git("switch", "-q", "main")
     waiting.write({PRICE: "mine"})
 
     assert f"{PRICE} has uncommitted changes" in waiting.refusal("approve", waiting.name)
     assert waiting.read(PRICE) == "mine"
+
+    waiting.git("restore", PRICE)
+    waiting.eeebot("approve", waiting.name)
+    assert ".3f" in waiting.read(PRICE) and waiting.read("Makefile") == "all:\n"
 
 
 def test_a_merge_through_the_hooks_approves_it_and_counts_however_late(waiting):

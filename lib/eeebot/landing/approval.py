@@ -54,11 +54,12 @@ def _waiting(instance: Instance, name: str) -> Cycle:
 def _land(instance: Instance, cycle: Cycle, person: str) -> Cycle | None:
     """The record once it has landed, or None if main moved meanwhile."""
     repository, main, tip = instance.repository, instance.main, instance.tip()
-    tree, work = _on_the_tip(instance, cycle, tip)
+    head = _head_of(instance, cycle)
+    tree, work = _on_the_tip(instance, cycle, head, tip)
     changes = repository.changes(tip, tree)
     if obstacle := branches.obstacle(repository, main, changes):
         raise _not_now(obstacle)
-    landed = cycle | Cycle(gate=_judged(instance, cycle, tip, tree))
+    landed = cycle | Cycle(gate=_judged(instance, cycle, head, tip, tree))
     merge = repository.add_commit(tree, [tip, work], summary.merge_message(landed, person), person)
     if instance.remote and not _pushed(instance, cycle, merge):
         return None
@@ -68,15 +69,20 @@ def _land(instance: Instance, cycle: Cycle, person: str) -> Cycle | None:
     return reviews.as_merged(repository, landed, merge) if moved or instance.remote else None
 
 
-def _on_the_tip(instance: Instance, cycle: Cycle, tip: str) -> tuple[str, str]:
-    """Main's tip with the branch's changes but not its record, and the merge's second parent."""
-    repository, gated_on = instance.repository, cycle["gate"]["base"]
+def _head_of(instance: Instance, cycle: Cycle) -> str:
+    repository = instance.repository
     head = reviews.heads(instance).get(cycle["id"]) or repository.tip(cycle["review"]["branch"])
-    if not head or not repository.has(gated_on):
+    if not head or not repository.has(cycle["gate"]["base"]):
         raise EeebotError(
             f"this clone lacks the branch {cycle['review']['branch']}",
             "Approve it on the host that made it.",
         )
+    return head
+
+
+def _on_the_tip(instance: Instance, cycle: Cycle, head: str, tip: str) -> tuple[str, str]:
+    """Main's tip with the branch's changes but not its record, and the merge's second parent."""
+    repository, gated_on = instance.repository, cycle["gate"]["base"]
     # The branch may start from commits that only its host has. They are not approved with it.
     shares_its_base = repository.is_ancestor(gated_on, tip)
     base = merge_base(repository, tip, head) if shares_its_base else gated_on
@@ -95,9 +101,12 @@ def _on_the_tip(instance: Instance, cycle: Cycle, tip: str) -> tuple[str, str]:
     return tree, head
 
 
-def _judged(instance: Instance, cycle: Cycle, tip: str, tree: str) -> Verdict:
+def _judged(instance: Instance, cycle: Cycle, head: str, tip: str, tree: str) -> Verdict:
+    request = verdicts.request_for(cycle["demand"], tip, tree)
     with Progress("approve", f"running the gate on {instance.main}'s tip"):
-        verdict = hooks.run(instance, verdicts.request_for(cycle["demand"], tip, tree))
+        verdict = hooks.run(instance, request)
+        if _only_binds_the_loop(verdict) and _is_amended(instance, cycle, head):
+            verdict = hooks.run(instance, request | {"by_loop": False})  # As `git merge` would.
     if verdict["result"] == "red":
         problem = verdicts.reason_line(verdict["findings"][0])
         raise EeebotError(
@@ -108,6 +117,18 @@ def _judged(instance: Instance, cycle: Cycle, tip: str, tree: str) -> Verdict:
     both = (*cycle["gate"].get("findings", []), *verdict.get("findings", []))
     findings = list({finding["problem"]: finding for finding in both}.values())
     return verdict | {"result": "needs_person", "findings": findings} if findings else verdict
+
+
+def _only_binds_the_loop(verdict: Verdict) -> bool:
+    """A person may well add to a changelog or a `conftest.py`, or put a test right."""
+    rules = {finding["rule"] for finding in verdict.get("findings", [])}
+    return verdict["result"] == "red" and rules <= {"surface", "weakened tests"}
+
+
+def _is_amended(instance: Instance, cycle: Cycle, head: str) -> bool:
+    repository = instance.repository
+    is_known = repository.has(cycle["gate"]["tree"])
+    return is_known and not reviews.holds_the_gated_tree(repository, cycle, head)
 
 
 def _pushed(instance: Instance, cycle: Cycle, merge: str) -> bool:
