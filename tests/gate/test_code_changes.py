@@ -11,7 +11,7 @@ from eeebot.runners.python.syntax import behaviour
 
 
 def module(source):
-    return behaviour.parse(source.encode(), "m.py")
+    return behaviour.parse(source.encode(), "m/__init__.py")
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,8 @@ def module(source):
         ("y = x", "import typing as t\nif t.TYPE_CHECKING:\n  import a\ny = t.cast(a.B, x)"),
         ("class A: ...", "import typing as t\n_T = t.TypeVar('_T')\nclass A(t.Generic[_T]): x: _T"),
         ("def f(a): g()", "from typing import overload\n@overload\ndef f(a): ...\ndef f(a): g()"),
+        ("def f(a): g()", "import collections.abc\ndef f(a: collections.abc.Set): g()"),
+        ("def f(a): g()", "import typing as t\nF = t.TypeVar('F')\n@t.final\ndef f(a: F): g()"),
         ("@dataclass\nclass A:\n  x: list", "@dataclass\nclass A:\n  x: list[int]"),
     ],
 )
@@ -37,6 +39,7 @@ def test_types_and_comments_are_only_words(old, new):
         ("x = 1", "x: harm() = 1"),
         ("x = 1", "import harm\nx = 1"),
         ("from a import b", ""),
+        ("from .a import B\ndef f(b: B): g()", "def f(b): g()"),
         ("assert x, 'one'", "assert x, 'two'"),
         ("x = 1", "x = 1\nTYPE_CHECKING = True\nif TYPE_CHECKING:\n  x = 2"),
         ("@dataclass\nclass A:\n  x: int", "@dataclass\nclass A:\n  x: int\n  y: int"),
@@ -60,7 +63,7 @@ def test_a_statement_that_moves_into_a_branch_has_changed():
 
 def test_any_edited_statement_of_a_real_module_is_found_and_no_other():
     chance = random.Random(1)
-    files = sorted((HOME / "lib/eeebot/git").glob("[a-z]*.py"))
+    files = sorted(f for f in (HOME / "lib/eeebot/git").glob("*.py") if "  return" in f.read_text())
     for file in chance.sample(files, 10):
         old, new = module(file.read_text()), module(file.read_text())
         victim = chance.choice([n for n in ast.walk(new) if isinstance(n, ast.Return)])
@@ -74,19 +77,22 @@ def test_any_edited_statement_of_a_real_module_is_found_and_no_other():
 
 def lost(old, new, elsewhere=""):
     sides = (
-        {"m.py": module(old), "n.py": module("")},
-        {"m.py": module(new), "n.py": module(elsewhere)},
+        {"m/__init__.py": module(old), "n.py": module("")},
+        {"m/__init__.py": module(new), "n.py": module(elsewhere)},
     )
-    return [f"{x.name} {x.what}" for x in (*losses.vanished(*sides), *losses.hollowed(*sides))]
+    rules = (losses.vanished, losses.dangling, losses.hollowed)
+    return [f"{each.name} {each.what}" for rule in rules for each in rule(*sides)]
 
 
 F = "def f(a, b):\n  return a * RATE + b\n"
+METHOD = "class A:\n  def f(self): return self._g()\n"
 
 
 @pytest.mark.parametrize(
     ("old", "new", "loss"),
     [
         (F, "", "f is gone"),
+        ("from .n import f, g", "from .n import g", "f is gone"),
         (F, "def g(path):\n  return open(path).read()", "f is gone"),
         ("class A:\n  def f(self): g()", "", "A is gone"),
         ("class A:\n  def __eq__(self, o): g()", "class A: ...", "A.__eq__ is gone"),
@@ -95,6 +101,17 @@ F = "def f(a, b):\n  return a * RATE + b\n"
         (F, 'def f(a, b):\n  """Later."""', "f now does nothing"),
         (F, "def f(a, b):\n  raise NotImplementedError", "f now only raises"),
         (F, "def f(a, b):\n  a = 12\n  return ANSWER", "f no longer reads its arguments"),
+        (F, "def f(a, b):\n  print(a, b)\n  return 12", "f now returns a constant"),
+        (F, "f = lambda a, b: 12", "f now returns a constant"),
+        (METHOD, METHOD.replace("self._g()", "Decimal(12)"), "A.f no longer reads its arguments"),
+        (
+            "",
+            "def f(a):\n  raise NotImplementedError(a)",
+            "f is new, and only raises NotImplementedError",
+        ),
+        (f"RATE = 2\n{F}", F, "RATE is gone, and is still used here"),
+        (f"from n import RATE\n{F}", F, "RATE is gone, and is still used here"),
+        (f"{METHOD}  def _g(self): h()", METHOD, "_g is gone, and is still used here"),
     ],
 )
 def test_a_loss_is_named(old, new, loss):
@@ -109,6 +126,10 @@ def test_a_loss_is_named(old, new, loss):
         (F, F.replace("f(", "taxed("), ""),
         (F.replace("f(", "_f("), "", ""),
         (F, "def f(a, b):\n  return a * RATE", ""),
+        (f"RATE = 2\n{F}", f"from n import *\n{F}", ""),
+        (f"{METHOD}  def _g(self): h()", METHOD, "class B:\n  def _g(self): h()"),
+        (METHOD, METHOD.replace("self._g()", "super().f()"), ""),
+        ("", "class A:\n  def f(self): raise NotImplementedError", ""),
         ("def version(): return 1", "def version(): return 2", ""),
         ("class A:\n  def f(self): g()", "class B:\n  def f(self): g()\nclass A(B): ...", ""),
     ],

@@ -8,7 +8,7 @@ from support.shop import code, gate_of
 PRICES, TESTS = "till/prices.py", "tests/test_prices.py"
 FILES = {
     "eeebot.yaml": """
-        surface: [till/, tests/, docs/, AGENTS.md, pyproject.toml]
+        surface: [till/, tests/, docs/, changes/, AGENTS.md, pyproject.toml]
         gate: {proof: required}
         """,
     "pyproject.toml": """
@@ -129,6 +129,45 @@ def test_the_doctest_of_a_new_function_proves_it(till):
     assert proven(ask(till, more(PRICES, source))) == "new_test"
 
 
+def test_a_new_example_in_an_old_docstring_proves_a_change_only_if_it_failed(till):
+    def work(example):
+        docstring = f'    """\n    >>> {example}\n    """\n'
+        return swap(PRICES, "    return cents > 5000", f"{docstring}    return cents >= 5000")
+
+    assert proven(ask(till, work("is_dear(5000)\n    True"))) == "new_test"
+    assert reasons(ask(till, work("is_dear(1)\n    False"))) == ["proof"]
+
+
+def test_more_rows_in_a_tests_data_prove_a_change_and_odd_data_may_come_along(till):
+    reader = """
+        from till.prices import is_dear
+
+        def test_all():
+            assert all(is_dear(int(row)) for row in open("tests/dear.txt"))
+            print("tests/build/odd.py", "tests/a.txt", "tests/a.txt.orig")
+        """
+    base = till.commit({"tests/dear.txt": "6000\n", "tests/test_rows.py": reader})
+    odd = dict.fromkeys(("tests/build/odd.py", "tests/a.txt", "tests/a.txt.orig"), "def (")
+    work = swap(PRICES, "> 5000", ">= 5000") | {"tests/dear.txt": "6000\n5000\n"} | odd
+
+    assert proven(ask(till, work, base=base)) == "new_test"
+
+
+def test_a_case_that_goes_with_the_code_waits_for_a_priority_and_is_otherwise_red(till, lenient):
+    cases = """
+        import pytest
+        from till import COINS
+
+        @pytest.mark.parametrize("coin", COINS)
+        def test_coin(coin): ...
+        """
+    base = till.commit({"till/__init__.py": "COINS = [1, 2]", "tests/test_c.py": cases}, lenient)
+    work = {"till/__init__.py": "COINS = [2]"}
+
+    assert reasons(ask(till, work, base=base)) == ["changed tests"]
+    assert "red.\n- tests: tests/test_c.py::test_coin[1] did not run" in till.says(work, base)
+
+
 @pytest.mark.parametrize(
     "statement",
     [
@@ -202,14 +241,17 @@ def test_words_land_and_the_model_is_told_if_they_are_all_in_code(till):
     typed = swap(PRICES, "def refund(cents):", "def refund(cents: int) -> int:  # Never positive.")
     typed |= more("docs/conf.py", "# For Sphinx.")
 
-    in_code, with_docs = ask(till, typed), ask(till, typed | {"docs/guide.md": "# Guide"})
+    docs = {"docs/guide.md": "# Guide", "till/prices.pyi": "RATE: int", "changes/7.bugfix": "Types"}
+
+    in_code, with_docs = ask(till, typed), ask(till, typed | docs)
 
     assert (proven(in_code), proven(with_docs)) == ("words_only", "words_only")
     assert caution(in_code) and not caution(with_docs)
 
 
-def test_a_template_is_more_than_words(till):
-    assert reasons(ask(till, {"till/receipt.md": "# Thanks"})) == ["proof"]
+@pytest.mark.parametrize("path", ["till/receipt.md", "docs/requirements.txt"])
+def test_a_template_or_a_list_of_packages_is_more_than_words(till, path):
+    assert reasons(ask(till, {path: "thanks"})) == ["proof"]
 
 
 def test_a_revert_and_a_removal_need_no_other_proof(till):

@@ -12,6 +12,7 @@ from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.gate.rules import surface
 from eeebot.runners import table
+from eeebot.runners.inspection import FRAGMENTS
 from eeebot.runners.report import Report, file_of
 from eeebot.runners.runner import reader
 from eeebot.settings import initiative
@@ -23,7 +24,9 @@ MAX_CORE_FILES = 3
 FIRST_RUN_SECONDS = 3600  # Nothing is known yet of how long the suite takes.
 _HEADER = "# eeebot reads this file from the main branch, so commit a change for it to count.\n"
 PROOF = "required"
-_PROSE = re.compile(r"docs?/|(readme|change(s|log)|history|news)(\.(md|rst|txt))?$", re.IGNORECASE)
+_PROSE = re.compile(
+    rf"docs?/|{FRAGMENTS}|(readme|change(s|log)|history|news)(\.(md|rst|txt))?$", re.IGNORECASE
+)
 
 
 class Trial(NamedTuple):

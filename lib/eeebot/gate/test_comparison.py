@@ -10,6 +10,7 @@ from eeebot.checks.suite import Run, Unsteady, open_to_chance, unsteady
 from eeebot.gate import expectations
 from eeebot.gate.selection import Suite
 from eeebot.git.repository import Entry
+from eeebot.runners import table
 from eeebot.runners.inspection import way_out, weakened
 from eeebot.runners.report import Report, TestResult, file_of, function_of
 from eeebot.state.records import Finding
@@ -29,6 +30,7 @@ class TestComparison:
         self.flaky: set[str] = set()
         self._fail_as_they_were: list[str] = []
         self._dropped: list[str] = []  # Tests that went with a priority's changes to the tests.
+        self._fewer_cases: list[str] = []  # Cases that went with its changes to the code.
         self._oddly_named: set[str] = set()  # Tests whose cases get new names in every run.
 
     @cached_property
@@ -83,8 +85,12 @@ class TestComparison:
         for finding in self._inspection.after_passing(self.base, self.report):
             if finding.get("needs_person"):
                 yield finding
-            else:
+            elif not self._asks_for_more(finding.get("where", "")):
                 weakenings.append(finding)
+        for name in self._fewer_cases:
+            remedy = "If the demand calls for this, a person will decide. If not, bring it back."
+            problem = f"{name} no longer runs"
+            yield Finding(rule="changed tests", problem=problem, remedy=remedy, needs_person=True)
         if not self._rewritten:
             yield from weakenings
             return
@@ -98,6 +104,25 @@ class TestComparison:
             weakenings += (weakened(problem, path) for path in self._rewritten)
         news = [each for each in weakenings if each.get("where") not in candidate.contested]
         yield from expectations.for_a_person(candidate, news)
+
+    def _asks_for_more(self, path: str) -> bool:
+        """Whether data that has only grown now fails a test on the base's code."""
+        users = self._inspection.users_of([path]) if path in self._changed_data else None
+        return any(file_of(name) in users for name in self._fail_on_new_data) if users else False
+
+    @cached_property
+    def _changed_data(self) -> dict[str, Entry | None]:
+        changes = self._candidate.changes
+        data = (path for path in self._inspection.guarded if not table.of_file(path))
+        return {path: changes[path].new for path in data if all(changes[path])}
+
+    @cached_property
+    def _fail_on_new_data(self) -> list[str]:
+        run, before = self.suite.on_base
+        tree = self._candidate.repository.edit_tree(run.tree, self._changed_data)
+        with self._candidate.checks_may_fail():
+            after = run._replace(tree=tree).recall()
+        return [name for name in before.passes() if after.of(name).is_failure]
 
     def _with_base_tests(self, own: Run) -> Run:
         """A run in which nothing that the candidate did to the tests can help it."""
@@ -159,11 +184,18 @@ class TestComparison:
             return findings
         edited = candidate.changes if run.tree == candidate.tested_tree else ()
         worse = comparing.newly_failing(before, after, edited)
-        lost = self._lost(before, after, edited)
+        # The cases of a test may be named after a helper's table, or after files of data.
+        renumbered = self._inspection.users_of(self._inspection.guarded) if edited else None
+        lost = self._lost(before, after, {*edited, *(renumbered or ())})
         if candidate.contested and run == self.run:
             users = self._inspection.users_of(candidate.contested)
             self._dropped = [n for n in lost if users is None or file_of(n) in users]
-        worse += [name for name in lost if name not in self._dropped]
+        lost = [name for name in lost if name not in self._dropped]
+        if candidate.is_priority:  # A test may have a case for each name that the code offers.
+            running = set(map(function_of, after.passes()))
+            gone = (name for name in lost if name not in after.tests)
+            self._fewer_cases += (name for name in gone if function_of(name) in running)
+        worse += [name for name in lost if name not in self._fewer_cases]
         worse = [name for name in worse if not self._goes_back(name, after)]
         on_base = self._flaky_on_base(worse)
         # Flaky is not the same as broken: such a test must still be able to pass.
@@ -195,7 +227,8 @@ class TestComparison:
         stems = {
             PurePosixPath(p).stem for p in candidate.deleted if p in candidate.removed or has >= had
         }
-        return not stems.isdisjoint(re.findall(r"\w+", name.removeprefix(function)))
+        case = name.removeprefix(function)
+        return any(re.search(rf"(?<!\w){re.escape(stem)}(?!\w)", case) for stem in stems)
 
     def _goes_back(self, name: str, after: Report) -> bool:
         """In a revert, whether the test only does again what it did before the reverted commit."""

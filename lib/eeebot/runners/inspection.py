@@ -22,9 +22,13 @@ from eeebot.state.records import Finding
 if TYPE_CHECKING:
     from eeebot.runners.table import ImportGraph
 
+FRAGMENTS = r"(change(s|logs?)(\.d)?|news(\.d|fragments)?)/"  # Folders of changelog entries.
 _PROSE = re.compile(
-    r".*\.(md|markdown|rst|adoc)|docs?/.*\.(txt|png|jpe?g|gif|svg)"
-    r"|(readme|change(s|log)|history|news|authors|contributing|licen[cs]e|notice)(\.txt)?",
+    r".*\.(md|markdown|rst|adoc)"
+    r"|docs?/(?!.*requirements).*\.(txt|css|bib|pdf|png|jpe?g|gif|svg|webp|ico)"
+    r"|(readme|change(s|log)|history|news|authors|contribut(ing|ors)|maintainers|thanks|todo"
+    r"|licen[cs]e(-\w+)?|copying|notice)(\.txt)?"
+    rf"|{FRAGMENTS}[^/]+\.(txt|feature|bugfix|doc|removal|misc|trivial|added|changed|fixed)(\.\d+)?",
     re.IGNORECASE,
 )
 
@@ -119,6 +123,10 @@ class Inspection:
         """A changed file that holds tests, with the base's code and the candidate's tests."""
         return self.work.changes[path].new
 
+    def with_new_examples(self) -> dict[str, Entry]:
+        """The changed files whose documentation runs as tests, each with the base's code."""
+        return {}
+
     def users_of(self, paths: Collection[str]) -> set[str] | None:
         """The files whose tests could notice a change to `paths`, or None for all."""
         return None
@@ -126,6 +134,10 @@ class Inspection:
     def fails_if_missing(self, name: str) -> bool:
         """Whether a new test that does not even run on the base's code counts as failing there."""
         return True
+
+    def may_be_malformed(self, path: str) -> bool:
+        """Whether a source file is only data for the tests, which need not compile."""
+        return False
 
     def is_only_words(self, path: str) -> bool:
         """Whether the change to this file is known to alter no behaviour."""
@@ -141,6 +153,10 @@ class Inspection:
 
     def vanished(self) -> Iterator[Loss]:
         """Public definitions that are gone, and were not moved or renamed."""
+        return iter(())
+
+    def dangling(self) -> Iterator[Loss]:
+        """Definitions of any kind that are gone, and that their file still uses."""
         return iter(())
 
     def hollowed(self) -> Iterator[Loss]:

@@ -2,6 +2,7 @@
 
 from eeebot.checks import comparing
 from eeebot.gate.proofs.evidence import Evidence
+from eeebot.git.repository import Entry
 from eeebot.runners.report import Report, TestResult, file_of
 
 
@@ -11,10 +12,12 @@ def find(evidence: Evidence) -> list[str]:
     if proving := sorted(filter(evidence.runs_the_change, mended)):
         return proving
     new = evidence.passing - base.tests.keys()
-    doubted = sorted(filter(evidence.runs_the_change, evidence.touched | new))
+    examples = inspection.with_new_examples()
+    reworded = {name for name in evidence.passing if file_of(name) in examples}
+    doubted = sorted(filter(evidence.runs_the_change, evidence.touched | new | reworded))
     if not doubted:
         return []
-    report = _on_the_old_code(evidence, doubted)
+    report = _on_the_old_code(evidence, doubted, examples)
     cause = report.could_not_run and report.could_not_run.cause
     if cause == "stopped":
         return [name for name in doubted if report.of(name).is_failure]
@@ -31,11 +34,11 @@ def find(evidence: Evidence) -> list[str]:
     return list(filter(fails, doubted))
 
 
-def _on_the_old_code(evidence: Evidence, tests: list[str]) -> Report:
+def _on_the_old_code(evidence: Evidence, tests: list[str], examples: dict[str, Entry]) -> Report:
     candidate, inspection = evidence.candidate, evidence.suite.inspection
     changed = filter(inspection.holds_tests, candidate.changes)
     edits = {path: inspection.with_new_tests(path) for path in changed}
-    tree = candidate.repository.edit_tree(candidate.request["base"], edits)
+    tree = candidate.repository.edit_tree(candidate.request["base"], edits | examples)
     run = evidence.run._replace(tree=tree)
     if inspection.users_of(()) is not None:  # Otherwise it cannot run some files alone.
         run = run._replace(files=set(map(file_of, tests)))

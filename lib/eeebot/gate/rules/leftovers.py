@@ -47,10 +47,10 @@ def _is_leftover(path: str, candidate: Candidate) -> bool:
     original = str(file.with_name(_COPY.sub("", file.name).removesuffix("~") or file.name))
     if original != path and original in files:
         # Code such as `db_backup.py` beside `db.py` is no copy if something uses it.
-        is_code = table.of_file(path) is not None
-        return not (
-            is_code and (candidate.graph_after.users_of(path) or table.is_test_module(path))
-        )
+        if table.of_file(path):
+            return not (candidate.graph_after.users_of(path) or table.is_test_module(path))
+        # Tests of a formatter or a merge keep `case.txt.orig` beside `case.txt`, from the start.
+        return original in candidate.graph_before.files or not _is_test_data(path, candidate)
     return bool(_LEFTOVER.fullmatch(file.name)) and not _is_test_data(path, candidate)
 
 

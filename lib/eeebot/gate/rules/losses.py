@@ -17,6 +17,8 @@ def check(candidate: Candidate) -> Iterator[Finding]:
             if not _is_asked_for(loss, candidate):
                 remedy = "The demand does not name it. Put it back, unless it is meant to go."
                 yield _finding("vanished", loss, remedy)
+        for loss in suite.inspection.dangling():
+            yield _finding("vanished", loss, "Put it back, or change the code that uses it.")
         for loss in suite.inspection.hollowed():
             yield _finding("hollowed", loss, "Make it work its result out from what it is given.")
 

@@ -18,10 +18,10 @@ MAX_TESTS = 10
 MAX_FILES = 20
 MAX_LINES = 50
 _ASKS_FOR_A_NUMBER = re.compile(
-    r"(?<![\w`-])(faster|quicker|speed(\s+\w+){0,3}[ -]?up|performance|optimi[sz]e"
-    r"|less (memory|time|cpu)"
+    r"(?<![\w`.-])(faster|quicker|speed(\s+\w+){0,3}[ -]?up|performance|optimi[sz]e"
+    r"|(is|are|too|very) slow|takes too long|more efficient|less (memory|time|cpu)"
     r"|(reduce|lower|cut|shrink|improve)(\s+\S+){0,3}\s+(time|latency|memory|size|overhead|speed))"
-    r"\b",
+    r"(?![\w(`])",  # Such as `optimize()`, which only names code.
     re.IGNORECASE,
 )
 _ADD_A_TEST = "Add a test that fails without the change and passes with it."

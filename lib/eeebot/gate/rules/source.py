@@ -52,21 +52,29 @@ def check_tricks(candidate: Candidate) -> Iterator[Finding]:
 
 
 def check_syntax(candidate: Candidate) -> Iterator[Finding]:
-    remedy, files = "Correct the syntax.", {p: c.new for p, c in candidate.written.items()}
+    remedy = "Correct the syntax."
     try:
-        errors = syntax.errors(candidate.checks, files)
+        errors = _syntax_errors(candidate)
     except CannotCompileError as error:
         candidate.checks.was_hindered = True
         yield Finding(rule="py_compile", problem=error.cause, remedy=remedy)
         return
     for path, what in errors.items():
+        if any(suite.inspection.may_be_malformed(path) for suite in candidate.suites):
+            continue
         problem = f"{path} does not compile"
         yield Finding(rule="py_compile", problem=problem, remedy=remedy, output=f"{path}, {what}")
 
 
 def check_readable(candidate: Candidate) -> Iterator[Finding]:
     for suite in candidate.suites:
-        yield from suite.inspection.unread()
+        for finding in suite.inspection.unread():
+            if finding.get("where") not in _syntax_errors(candidate):  # Such a file can do nothing.
+                yield finding
+
+
+def _syntax_errors(candidate: Candidate) -> dict[str, str]:
+    return syntax.errors(candidate.checks, {p: c.new for p, c in candidate.written.items()})
 
 
 def _relied_on(candidate: Candidate) -> dict[str, str]:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from eeebot.runners.inspection import ChangedFunction, CodeChange
+from eeebot.runners.python.references import last_name
 from eeebot.runners.python.syntax.outline import Function
 
 Definition = Function | ast.ClassDef
@@ -61,7 +62,8 @@ def between(old: ast.Module, new: ast.Module) -> CodeChange:
         changed = _traced(_new_in(now, was))
         body = {line for lines in _traced(now) for line in lines}
         statements += changed
-        if body:  # An abstract method has nothing to enter.
+        marks = map(last_name, getattr(head.node, "decorator_list", ()))
+        if body and "abstractmethod" not in marks:  # Otherwise there is nothing to enter.
             lines = {line for each in changed for line in each} or body
             functions.append(
                 ChangedFunction(name.replace("'", ""), head.lines[0], body, lines, is_new)

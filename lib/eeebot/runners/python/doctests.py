@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from doctest import Example
 
 Examples = list["Example"]
+Documented = ast.Module | ast.ClassDef | Function
 
 
 class Doctests:
@@ -22,8 +23,16 @@ class Doctests:
         self._before, self._after, self._changed = before, after, changed
         self.moved_from: set[str] = set()  # Files whose doctests may run under other names now.
 
+    def have_changed(self, path: str) -> bool:
+        was, now = (
+            [(each.source, each.want) for _, examples in _doctests(side, path) for each in examples]
+            for side in (self._before, self._after)
+        )
+        return bool(now) and was != now
+
     def check(self, guarded: Collection[str]) -> Iterator[Finding]:
-        broken = (path for path in self._changed if _is_broken(self._after, path))
+        old = (path for path in self._changed if path in self._before.reach.files)
+        broken = (path for path in old if _is_broken(self._after, path))
         if not guarded or not all(_is_broken(self._before, path) for path in broken):
             return  # That is red by a later rule, which says it better.
         now = {path: dict(_doctests(self._after, path)) for path in self._changed}
@@ -38,6 +47,17 @@ class Doctests:
                     yield weakened(f"the doctest in {where} was changed or deleted", path)
 
 
+def with_new_docstrings(old: bytes, new: bytes) -> bytes:
+    """The old module, in which each docstring that now has examples is the new one."""
+    texts = {name: text for name, text, _ in _docstrings(ast.parse(new), "") if ">>>" in text}
+    module = ast.parse(old)
+    for name, _, node in _docstrings(module, ""):
+        if name in texts:
+            has_one = ast.get_docstring(node) is not None
+            node.body[:has_one] = [ast.Expr(ast.Constant(texts[name]))]
+    return ast.unparse(module).encode()
+
+
 def _is_broken(sources: Sources, path: str) -> bool:
     return path.endswith(".py") and sources.syntax(path) is None
 
@@ -48,10 +68,9 @@ def _doctests(sources: Sources, path: str) -> Iterator[tuple[str, Examples]]:
         return
     from doctest import DocTestParser  # Slow to import, and most files have no examples.
 
-    is_python = path.endswith(".py")
-    texts = (
-        _docstrings(ast.parse(source), "") if is_python else [("", source.decode(errors="replace"))]
-    )
+    texts = [("", source.decode(errors="replace"))]
+    if path.endswith(".py"):
+        texts = [(name, text) for name, text, _ in _docstrings(ast.parse(source), "")]
     for name, text in texts:
         try:
             examples = DocTestParser().get_examples(text.replace("\r\n", "\n"))
@@ -61,9 +80,9 @@ def _doctests(sources: Sources, path: str) -> Iterator[tuple[str, Examples]]:
             yield name, examples
 
 
-def _docstrings(node: ast.AST, name: str) -> Iterator[tuple[str, str]]:
-    if isinstance(node, ast.Module | ast.ClassDef | Function):
-        yield name, ast.get_docstring(node, clean=False) or ""
+def _docstrings(node: ast.AST, name: str) -> Iterator[tuple[str, str, Documented]]:
+    if isinstance(node, Documented):
+        yield name, ast.get_docstring(node, clean=False) or "", node
     for child in () if isinstance(node, Function) else ast.iter_child_nodes(node):
         inner = (
             f"{name}.{child.name}".lstrip(".")

@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from eeebot.git.repository import Entry
 from eeebot.runners.inspection import CodeChange, Inspection, Loss, is_prose, weakened
 from eeebot.runners.python import code_changes, hardcoding, losses, shadows, tricks
 from eeebot.runners.python.decay import Decay
-from eeebot.runners.python.doctests import Doctests
+from eeebot.runners.python.doctests import Doctests, with_new_docstrings
 from eeebot.runners.python.layout import Layout
 from eeebot.runners.python.packaging import pytest_settings
 from eeebot.runners.python.syntax import behaviour
@@ -36,7 +37,11 @@ class PythonInspection(Inspection):
 
     @cached_property
     def weakening(self) -> Weakening:
-        modules = [path for path in self.guarded if path.endswith(".py")]
+        modules = [
+            path
+            for path in self.guarded
+            if path.endswith(".py") and (self.after.syntax(path) or not self.may_be_malformed(path))
+        ]
         return Weakening(self.before, self.after, self.layout, self.work.changes, modules)
 
     @cached_property
@@ -50,6 +55,22 @@ class PythonInspection(Inspection):
         graphs = (self.work.graph_before, self.work.graph_after)
         return {path for graph in graphs for path in graph.affected_by(paths)}
 
+    def with_new_examples(self) -> dict[str, Entry]:
+        found = {}
+        for path in filter(self.doctests.have_changed, self.work.written):
+            source = self.after.read(path)
+            if path.endswith(".py"):
+                if self.belongs_to_tests(path) or not (old := self.before.read(path)):
+                    continue
+                source = with_new_docstrings(old, source) if self.before.syntax(path) else old
+            found[path] = self.work.repository.add_file(source)
+        return found
+
+    def may_be_malformed(self, path: str) -> bool:
+        """If a test does import it, that test fails."""
+        is_new = path.endswith(".py") and not self.work.changes[path].old
+        return is_new and self.belongs_to_tests(path) and not self.layout.is_test_module(path)
+
     def fails_if_missing(self, name: str) -> bool:
         """Only the doctest of a new function does. Any other might have passed."""
         change = self.code_change(file_of(name))
@@ -61,6 +82,8 @@ class PythonInspection(Inspection):
             old, new = self._modules[path]
             programs = {_shebang(side.read(path)) for side in (self.before, self.after)}
             return all(self.work.changes[path]) and len(programs) == 1 and _is_same(old, new)
+        if path.endswith((".pyi", "/py.typed")):
+            return not self.belongs_to_tests(path)
         if path in self.base.survey.get("doctests", []):  # Another rule guards its examples.
             return is_prose(path)
         return super().is_only_words(path) and not self._is_read_by_code(path)
@@ -87,6 +110,9 @@ class PythonInspection(Inspection):
 
     def vanished(self) -> Iterator[Loss]:
         return losses.vanished(*self._code)
+
+    def dangling(self) -> Iterator[Loss]:
+        return losses.dangling(*self._code)
 
     def hollowed(self) -> Iterator[Loss]:
         return losses.hollowed(*self._code)
@@ -153,6 +179,7 @@ class PythonInspection(Inspection):
                     problem=f"{path} compiles, but is too deeply nested or too new to be checked",
                     remedy="Break its longest expressions up, and keep to the syntax of Python "
                     f"{platform.python_version()}. Or an operator can run eeebot on a newer one.",
+                    where=path,
                 )
 
     def tampering(self, report: Report) -> Iterator[Finding]:

@@ -2,12 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Collection, Iterator
 
 from eeebot.runners.python.references import last_name
 from eeebot.runners.python.syntax.outline import Function, chain_of, stored_in
 
 _TYPING = ("typing", "typing_extensions")
+_VARIABLES = ("TypeVar", "ParamSpec", "TypeVarTuple")
+_ONLY_MARK = ("final", "override")
 # Decorators and base classes that read annotations when the program runs.
 _READS_ANNOTATIONS = re.compile(
     r"register|command|callback|route|get|post|put|patch|delete|tool|validate_call|typechecked"
@@ -20,24 +23,28 @@ def parse(source: bytes, path: str) -> ast.Module | None:
     """Each statement keeps its position. None if the source does not parse."""
     try:
         module = ast.parse(source)
-        stripper = _Stripper(_typing_names(module))
+        stripper = _Stripper(_imported(module, _TYPING))
         stripper.visit(module)
     except (SyntaxError, ValueError, RecursionError):
         return None
     # What a package imports, it may mean to offer.
-    in_types = set() if path.endswith("__init__.py") else stripper.in_types
+    in_types = stripper.in_types
+    if path.endswith("__init__.py"):
+        in_types &= _imported(module, sys.stdlib_module_names).keys()
     module.body = list(_without_types(module.body, stripper.typing, in_types))
     return module
 
 
-def _typing_names(module: ast.Module) -> dict[str, str]:
-    """What the module imports from `typing`, by the name that it gives it."""
+def _imported(module: ast.Module, sources: Collection[str]) -> dict[str, str]:
+    """What the module imports from those packages, by the name that it gives it."""
     names: dict[str, str] = {}
     for node in ast.walk(module):
         if isinstance(node, ast.Import):
-            names |= {n.asname or n.name: n.name for n in node.names if n.name in _TYPING}
-        elif isinstance(node, ast.ImportFrom) and node.module in _TYPING and not node.level:
-            names |= {n.asname or n.name: n.name for n in node.names}
+            wanted = (n for n in node.names if n.name.partition(".")[0] in sources)
+            names |= {next(stored_in(n)): n.name for n in wanted}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            is_wanted = (node.module or "").partition(".")[0] in sources
+            names |= {n.asname or n.name: n.name for n in node.names if is_wanted}
     return names
 
 
@@ -71,7 +78,8 @@ def _is_private_alias(statement: ast.stmt, typing: dict[str, str]) -> bool:
         case ast.Assign([ast.Name(name)], ast.Subscript(made_by) | ast.Call(made_by) as value):
             calls = sum(isinstance(node, ast.Call) for node in ast.walk(value))
             is_typing = any(root in typing for root in chain_of(made_by)[:1])
-            return name.startswith("_") and is_typing and calls <= isinstance(value, ast.Call)
+            is_private = name.startswith("_") or last_name(made_by) in _VARIABLES
+            return is_private and is_typing and calls <= isinstance(value, ast.Call)
         case ast.ClassDef(name, [base], body=body, decorator_list=[]):
             is_empty = all(isinstance(each, Function) and not each.body for each in body)
             return name.startswith("_") and last_name(base) == "Protocol" and is_empty
@@ -141,6 +149,8 @@ class _Stripper(ast.NodeTransformer):
         return ast.copy_location(ast.Assign([node.target], node.value), node)
 
     def _within(self, node: Function | ast.ClassDef) -> ast.AST:
+        marks = node.decorator_list
+        node.decorator_list = [each for each in marks if self._from_typing(each) not in _ONLY_MARK]
         outer, self._owner = self._owner, node
         self.generic_visit(node)
         self._owner = outer
