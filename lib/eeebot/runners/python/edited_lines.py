@@ -1,13 +1,11 @@
 """Which lines of a module a test must run before it can notice a change to that module."""
 
 import ast
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_CACHES = re.compile(r"cache|memo", re.IGNORECASE)
 
 
 def edited_lines(before: bytes, after: bytes) -> set[int] | None:
@@ -20,46 +18,6 @@ def edited_lines(before: bytes, after: bytes) -> set[int] | None:
         return {line for was, now in pairs for line in _in_function(was, now)}
     except (SyntaxError, ValueError, RecursionError):
         return None
-
-
-def lasting_lines(source: bytes) -> tuple[list[int], list[int]]:
-    """The lines whose effect outlasts a test: those of the import, and those that fill a cache."""
-    try:
-        module = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return [], []
-    lines: list[int] = []
-    of_import = [each.lineno for each in module.body if not _is_a_one_liner(each)]
-    shared = {"cls", *(name for each in module.body for name in _assigned_by(each))}
-    for function in _functions(module):
-        if any(_CACHES.search(ast.unparse(each)) for each in function.decorator_list):
-            is_per_object = "cached_property" in ast.unparse(function.decorator_list[-1])
-            lines += [] if is_per_object else _span(function.body[0], function.body[-1])
-        nodes = list(ast.walk(function))
-        rebound = {name for each in nodes if isinstance(each, ast.Global) for name in each.names}
-        for node in nodes:
-            match node:
-                case ast.Name(name, ast.Store()) if name in rebound:
-                    lines.append(node.lineno)
-                case ast.Subscript(ast.Name(name), _, ast.Store()) if name in shared:
-                    lines.append(node.lineno)
-                case ast.Attribute(ast.Name(name), _, ast.Store()) if name in shared:
-                    lines.append(node.lineno)
-    return of_import, lines
-
-
-def _is_a_one_liner(statement: ast.stmt) -> bool:
-    """Whether its line also runs when a function is called."""
-    if isinstance(statement, _Function):
-        return statement.body[0].lineno == statement.lineno
-    return any(isinstance(node, ast.Lambda) for node in ast.walk(statement))
-
-
-def _assigned_by(statement: ast.stmt) -> list[str]:
-    match statement:
-        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-            return [name]
-    return []
 
 
 def _functions(node: ast.AST) -> Iterator[_Function]:

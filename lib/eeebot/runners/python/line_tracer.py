@@ -39,6 +39,7 @@ class LineTracer:
         self._hot: set[CodeType] = set()
         self._calls = self._idle_lines = 0
         self._is_started = self._is_child = self._is_paused = False
+        self.is_importing = True  # Until the tests begin.
         self._on_call = self._trace_call  # Bound once, to be known by its identity.
 
     def install(self, is_child: bool = False) -> None:
@@ -137,7 +138,7 @@ class LineTracer:
                 caller = sys._getframe().f_back if path else None
                 if path and caller and "importlib._bootstrap" not in caller.f_code.co_filename:
                     self._read.add(path)
-        elif event in _STARTS_A_PROCESS:
+        elif event in _STARTS_A_PROCESS and not self.is_importing:  # As many a library does.
             self._read.add(UNSEEN)
 
     def _monitor_start(self, code: CodeType, _offset: int) -> object:
@@ -182,7 +183,7 @@ class LineTracer:
             else:  # A hot loop. From here on, the test depends on the whole of this file.
                 self._idle_lines = MAX_IDLE_LINES * 9 // 10
                 self._hot.add(frame.f_code)
-                self._read.add(path)
+                self._read.add(UNSEEN if self.is_importing else path)
                 frame.f_trace_lines = False
             return trace_line
 

@@ -16,7 +16,7 @@ from eeebot.settings.instance import GateSettings
 
 ROUNDS = 12
 REPEAT_SECONDS = 30
-_SCRIPTS = ("recorder.py", "line_tracer.py", "tamper_watch.py")
+_SCRIPTS = ("recorder.py", "line_recorder.py", "line_tracer.py", "tamper_watch.py")
 _BROKEN_CONFTEST = re.compile(r"while loading conftest '(.+?)'")
 _MAX_RESTARTS = 20
 

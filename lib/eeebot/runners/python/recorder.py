@@ -17,16 +17,9 @@ from collections.abc import Generator, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from eeebot.runners.python import line_tracer, tamper_watch
-else:
-    import line_tracer
-    import tamper_watch
-
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 MAX_DETAIL = 20_000
 MIN_ROUNDS = 3
-MAX_RECORDED_LINES = 2_000_000  # Beyond that, the map would not fit a small host.
 DEPRECATIONS = (DeprecationWarning, PendingDeprecationWarning, FutureWarning)
 
 with open(os.path.join(FOLDER, "order.json")) as order_file:
@@ -52,6 +45,12 @@ try:
 except ImportError:
     note("no_pytest")
     raise
+
+if TYPE_CHECKING:
+    from eeebot.runners.python import line_recorder, tamper_watch
+else:
+    import line_recorder
+    import tamper_watch
 
 
 def watch(name: str) -> None:
@@ -203,6 +202,12 @@ class Recorder:
                 note("meddling", signs=[f"{report.nodeid} raised, yet is reported as passing"])
             note("result", name=report.nodeid, status="passed", detail="")
 
+    def pytest_warning_recorded(self, warning_message: Any) -> None:
+        path = tamper_watch.in_tree(warning_message.filename)
+        if path and issubclass(warning_message.category, DEPRECATIONS):
+            text = f"{warning_message.category.__name__}: {warning_message.message}"
+            note("warning", place=f"{path}:{warning_message.lineno}", text=text[:500])
+
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         note("end", name=nodeid)
 
@@ -214,107 +219,18 @@ class Recorder:
         note("always_equal", classes=list(tamper_watch.always_equal()))
 
 
-class LineRecorder:
-    """Says which test ran which lines. What ran outside any test goes under the empty name."""
-
-    def __init__(self) -> None:
-        self.tracer = line_tracer.LineTracer(os.getcwd(), os.path.join(FOLDER, ".lines"))
-        self.tracer.follow_subprocesses()
-        self.tracer.install()
-        self.used: set[str] = set()  # The fixtures of the test that is running.
-        self.own: list[Any] = []  # What the tracer has given for that test.
-        self.shared: dict[str, list[Any]] = {}  # And for each fixture that outlives a test.
-        self.known: dict[tuple[str, str], int] = {}
-        self.room = MAX_RECORDED_LINES
-
-    def pytest_collectstart(self, collector: Any) -> None:
-        self._note("", [self.tracer.take()])
-        if type(collector) is pytest.Module:  # Its assertions are about to be rewritten.
-            self.tracer.pause()
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self) -> None:
-        self.tracer.resume()
-
-    def pytest_collectreport(self) -> None:
-        self.tracer.resume()
-
-    def pytest_collection_finish(self) -> None:
-        if self.tracer.is_displaced:
-            note("no_lines")
-        self.tracer.pause()
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_setup(self) -> Iterator[None]:
-        """Innermost, since tracing slows the capturing and reporting that surround a test."""
-        self.tracer.resume()
-        yield
-        self.tracer.pause()
-
-    pytest_runtest_call = pytest_runtest_teardown = pytest_runtest_setup
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
-        self._note("", [self.tracer.take()])
-        self.own, self.used = [], set(getattr(item, "fixturenames", ()))
-        yield
-        shared = (each for name in self.used for each in self.shared.get(name, ()))
-        self._note(item.nodeid, [*self.own, self.tracer.take(), *shared])
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
-        if fixturedef.scope == "function":
-            yield
-            return
-        self.own.append(self.tracer.take())
-        yield
-        self.own.append(self.tracer.take())
-        self.shared.setdefault(fixturedef.argname, []).append(self.own[-1])
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(self, item: Any) -> None:
-        """A test may ask for more fixtures as it runs."""
-        self.used.update(getattr(getattr(item, "_request", None), "fixturenames", ()))
-
-    def pytest_warning_recorded(self, warning_message: Any) -> None:
-        path = tamper_watch.in_tree(warning_message.filename)
-        if path and issubclass(warning_message.category, DEPRECATIONS):
-            text = f"{warning_message.category.__name__}: {warning_message.message}"
-            note("warning", place=f"{path}:{warning_message.lineno}", text=text[:500])
-
-    def _note(self, name: str, takings: list[Any]) -> None:
-        """Many tests run the same lines of a file, so each such set is written once."""
-        ran: dict[str, set[int]] = {}
-        for lines, _ in takings:
-            for path, numbers in lines.items():
-                ran.setdefault(path, set()).update(numbers)
-        new, sets = [], []
-        for path, numbers in ran.items():
-            ordered = sorted(filter(None, numbers))
-            key = (path, hashlib.blake2s(repr(ordered).encode()).hexdigest())
-            if key not in self.known:
-                self.known[key] = len(self.known)
-                self.room -= len(ordered)
-                new.append((path, ordered))
-            sets.append(self.known[key])
-        read = sorted({path for _, paths in takings for path in paths})
-        if self.room < 0:
-            note("no_lines")
-        elif name or sets or read:
-            note("ran", name=name, new=new, sets=sets, read=read)
-
-
 def _in_tree(files: Any) -> list[str]:
     return sorted(set(filter(None, map(tamper_watch.in_tree, files))))
 
 
 def main() -> None:
-    records_lines = ORDER["lines"] and not ORDER["repeat"]
-    plugins = [Recorder(), LineRecorder()] if records_lines else [Recorder()]
+    plugins: list[object] = [Recorder()]
+    if ORDER["lines"] and not ORDER["repeat"]:
+        plugins.append(line_recorder.LineRecorder(note, os.path.join(FOLDER, ".lines")))
     # As `python -m pytest` has it, with nothing of ours to import.
     sys.path[0] = os.getcwd()
     sys.modules["__main__"] = ModuleType("__main__")
-    del sys.modules["tamper_watch"], sys.modules["line_tracer"]
+    del sys.modules["tamper_watch"], sys.modules["line_recorder"], sys.modules["line_tracer"]
     options = ["-q", "--tb=short", "--color=no", "--maxfail=0", "--continue-on-collection-errors"]
     options += ["--rootdir=.", "-o", f"cache_dir={FOLDER}/cache"]
     if ORDER["configuration"]:
