@@ -21,6 +21,9 @@ def test_another_release_starts_with_no_table_of_this_one(tmp_path, monkeypatch)
     remembered(file, 1)
     with closing(Cache(file)) as opened:
         opened.database.execute("CREATE VIRTUAL TABLE words USING fts5(word)")
+    monkeypatch.setattr(cache, "_code_as_touched", lambda: 1)
+    assert remembered(file, 2) == 1  # The same code, installed again.
+    monkeypatch.setattr(cache, "_code_as_touched", lambda: 2)
     monkeypatch.setattr(cache, "_release", lambda: 1)
 
     assert remembered(file, 2) == 2

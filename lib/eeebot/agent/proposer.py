@@ -41,14 +41,6 @@ class NoChoiceError(Exception):
     """The model neither proposed nor declined."""
 
 
-def by_rule(demand: Demand) -> Proposal | None:
-    """A defect, a revision, or an item with a check of its own says what is to be done."""
-    if demand["kind"] != "defect" and not demand.get("check") and "revises" not in demand:
-        return None
-    title = f"Fix: {demand['title']}" if demand["kind"] == "defect" else demand["title"]
-    return Proposal(title=one_line(title, 80), plan="", paths=[], by_rule=True)
-
-
 def choose(model: Model, briefing: str, presented: Sequence[Demand], seconds: float) -> Choice:
     dialogue = Dialogue(model, "proposer", briefing, TOOLS)
     for choice in dialogue.answers(partial(_choice, presented), MAX_CALLS, seconds):

@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable
 from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -94,17 +95,18 @@ def _connect(path: Path | str) -> sqlite3.Connection:
     database.execute("PRAGMA journal_mode = WAL")
     database.execute("PRAGMA synchronous = NORMAL")
     database.execute("PRAGMA cache_size = -256")  # KiB. The kernel has the pages too.
-    release = _release()
-    if database.execute("PRAGMA user_version").fetchone()[0] != release:
+    # Reading all the code would be a tenth of a stage's work, so that waits until it is touched.
+    if database.execute("PRAGMA application_id").fetchone()[0] != _code_as_touched():
         with database:
             database.execute("BEGIN IMMEDIATE")
-            _start_afresh(database, release)
+            _start_afresh(database, _release())
+            database.execute(f"PRAGMA application_id = {_code_as_touched()}")
     return database
 
 
 def _start_afresh(database: sqlite3.Connection, release: int) -> None:
     if database.execute("PRAGMA user_version").fetchone()[0] == release:
-        return  # Another process has just done so.
+        return
     # Oldest first, since a full-text table takes the tables made for it along.
     tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid"
     for (name,) in database.execute(tables).fetchall():
@@ -116,11 +118,19 @@ def _start_afresh(database: sqlite3.Connection, release: int) -> None:
 @cache
 def _release() -> int:
     """A number that follows the harness's code, since other code may compute other values."""
+    return _checksum(lambda file: Path(file).read_bytes())
+
+
+@cache
+def _code_as_touched() -> int:
+    return _checksum(lambda file: b"%d %d" % attrgetter("st_size", "st_ctime_ns")(os.stat(file)))
+
+
+def _checksum(of_file: Callable[[str], bytes]) -> int:
     checksum = 0
     for top in (HOME / "schemas", PACKAGE):
         for folder, below, names in os.walk(top):
             below[:] = sorted(set(below) - {"__pycache__"})
             for name in sorted(name for name in names if name.endswith((".py", ".json"))):
-                with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    checksum = zlib.crc32(file.read(), checksum)
-    return checksum >> 1  # SQLite's version is signed.
+                checksum = zlib.crc32(of_file(f"{folder}/{name}"), checksum)
+    return checksum >> 1  # SQLite's numbers are signed.

@@ -9,7 +9,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
 
 # No `m`, which could be minutes or months.
-_SPAN = re.compile(r"(\d{1,6}(?:\.\d{1,6})?) *(min(?:ute)?s?|h|hours?|d|days?|w|weeks?)(?: ago)?")
+_SPAN = r"(\d{1,6}(?:\.\d{1,6})?) *(min(?:ute)?s?|h|hours?|d|days?|w|weeks?)(?: ago)?"
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -46,7 +46,7 @@ def start_of(period: str) -> datetime:
     """When a period such as `30d` began, or the moment that a date or a time names."""
     text = period.strip()
     with suppress(ValueError, OverflowError):
-        if span := _SPAN.fullmatch(text.casefold()):
+        if span := re.fullmatch(_SPAN, text.casefold()):
             start = now() - timedelta(**{_UNITS[span[2][0]]: float(span[1])})
         else:
             start = parse(text.upper().removesuffix(" UTC"))

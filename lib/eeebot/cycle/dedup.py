@@ -7,8 +7,6 @@ from pathlib import PurePosixPath
 from eeebot.base import clock
 from eeebot.base.text import digest, keywords
 from eeebot.cycle.step import Step, ending, stage
-from eeebot.runners.file_index import FileIndex
-from eeebot.runners.table import belongs_to_tests
 from eeebot.state import briefs, cycles, standings
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
@@ -73,15 +71,18 @@ def _has_failed(cycle: Cycle) -> bool:
 
 def _existing_twin(instance: Instance, demand: Demand, proposal: Proposal) -> str | None:
     """A file that says it is what would be created. Words never stop an edit or a repair."""
-    paths = [path for path in proposal["paths"] if not belongs_to_tests(path)]
     asked_for = demand["evidence"] + demand.get("check", {}).get("command", "")
     words = keywords(proposal["title"])
-    if demand["kind"] == "defect" or len(words) < 2:
+    if demand["kind"] == "defect" or len(words) < 2 or not proposal["paths"]:
         return None
     for path in proposal["paths"]:
         exists = instance.repository.entry(instance.tip(), path)
         if exists or PurePosixPath(path).name in asked_for:
             return None
+    from eeebot.runners.file_index import FileIndex  # Slow to import.
+    from eeebot.runners.table import belongs_to_tests
+
+    paths = [path for path in proposal["paths"] if not belongs_to_tests(path)]
     suffixes = tuple(PurePosixPath(path).suffix for path in paths)
     twins = FileIndex(instance).described_by(words)
     return next((t for t in twins if t.endswith(suffixes) and not belongs_to_tests(t)), None)

@@ -1,53 +1,25 @@
 """Stage 2: pick one presented demand and plan it, or decline. A model is asked only if need be."""
 
-from eeebot.agent import briefing, proposer
-from eeebot.base.progress import Progress
-from eeebot.cycle import refusals
-from eeebot.cycle.step import Step, ending, stage
-from eeebot.llm.failures import (
-    BudgetSpentError,
-    ContextFullError,
-    OutageError,
-    RefusedError,
-    WrongSettingError,
-)
-from eeebot.llm.gateway import Model
+from eeebot.base.text import one_line
+from eeebot.cycle.step import Step, stage
 from eeebot.state.flight import Flight
 from eeebot.state.instance import Instance
-from eeebot.state.records import Demand
+from eeebot.state.records import Demand, Proposal
 
 
 @stage("propose")
 def run(instance: Instance, flight: Flight) -> Step:
     presented = flight.cycle()["presented"]
-    if proposal := proposer.by_rule(presented[0]):
+    if proposal := _by_rule(presented[0]):
         return Step("nothing to choose or plan", {"demand": presented[0], "proposal": proposal})
-    try:
-        with Progress("propose", "waiting for the model"):
-            choice = _choose(instance, flight, presented)
-    except OutageError as error:
-        return ending("unavailable", f"the gateway is down: {error}")
-    except BudgetSpentError as error:
-        return ending("interrupted", str(error))
-    except (ContextFullError, proposer.NoChoiceError) as error:
-        return ending("error", str(error))
-    except RefusedError as error:
-        refusals.require_about_the_demand(instance, flight, "proposer", error)
-        return ending("error", error.cause)
-    if choice.proposal is None:
-        return ending("declined", choice.reason, {"demand": choice.demand})
-    return Step(choice.proposal["title"], {"demand": choice.demand, "proposal": choice.proposal})
+    from eeebot.cycle import choosing  # Slow to import.
+
+    return choosing.by_the_model(instance, flight, presented)
 
 
-def _choose(instance: Instance, flight: Flight, presented: list[Demand]) -> proposer.Choice:
-    settings = instance.settings()
-    model = Model("proposer", settings, instance.private, flight.calls)
-    seconds = settings["budget"]["minutes_per_cycle"] * 60
-    try:
-        return proposer.choose(
-            model, briefing.for_proposer(instance, presented), presented, seconds
-        )
-    except (ContextFullError, RefusedError) as error:
-        if len(presented) == 1 or isinstance(error, WrongSettingError):
-            raise
-        return _choose(instance, flight, presented[:1])
+def _by_rule(demand: Demand) -> Proposal | None:
+    """A defect, a revision, or an item with a check of its own says what is to be done."""
+    if demand["kind"] != "defect" and not demand.get("check") and "revises" not in demand:
+        return None
+    title = f"Fix: {demand['title']}" if demand["kind"] == "defect" else demand["title"]
+    return Proposal(title=one_line(title, 80), plan="", paths=[], by_rule=True)

@@ -21,7 +21,7 @@ from eeebot.git.location import first_line
 
 _PORTS = {"http": 80, "https": 443}
 _GLOB = {"**/": "(?:.*/)?", "/**": "/.*", "*": "[^/]*", "?": "[^/]"}
-_GLOB_PART = re.compile(r"(?<![^/])\*\*/|/\*\*$|\[[^]]+\]|.", re.DOTALL)
+_GLOB_PART = r"(?s)(?<![^/])\*\*/|/\*\*$|\[[^]]+\]|."
 Matchers = dict[str, Callable[[str], bool]]
 
 
@@ -220,7 +220,7 @@ def _matches(pattern: str, text: str, flags: int = 0) -> bool:
 
     try:
         return bool(
-            re.fullmatch("".join(map(translated, _GLOB_PART.findall(pattern))), text, flags)
+            re.fullmatch("".join(map(translated, re.findall(_GLOB_PART, pattern))), text, flags)
         )
     except re.error:
         return False

@@ -2,8 +2,6 @@
 
 import re
 
-from dulwich.patch import apply_patch_hunks, parse_unified_diff
-
 from eeebot.git.repository import EXECUTABLE, FILE, Entry, Repository
 
 _FILE = re.compile(rb"^diff --git a/(.+) b/\1\n", re.MULTILINE)
@@ -34,6 +32,8 @@ def apply(repository: Repository, tree: str, patch: bytes) -> str:
 
 
 def patched(content: bytes, hunks: bytes) -> bytes:
+    from dulwich.patch import apply_patch_hunks, parse_unified_diff  # Slow to import.
+
     # Under a plain name, since dulwich's parser splits a header at its spaces.
     lines: list[bytes] | None = _LINE.findall(content)
     for each in parse_unified_diff(b"diff --git a/file b/file\n" + hunks):

@@ -10,7 +10,7 @@ from eeebot.base.files import read_json, write_json
 from eeebot.base.text import count
 
 # What gateways add to a model's name without meaning another model.
-_DECORATION = re.compile(r"^.*/|([-:@](latest|free|\d{4}-\d\d-\d\d|\d{8}|\d{4})|\.gguf)$")
+_DECORATION = r"^.*/|([-:@](latest|free|\d{4}-\d\d-\d\d|\d{8}|\d{4})|\.gguf)$"
 LARGER_CONTEXT = "Give it a larger context (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size)."
 
 
@@ -48,7 +48,9 @@ def in_words(calls: Collection[ModelCall]) -> str:
 
 
 def is_fallback(requested: str, served: str) -> bool:
-    return _DECORATION.sub("", requested.casefold()) != _DECORATION.sub("", served.casefold())
+    return re.sub(_DECORATION, "", requested.casefold()) != re.sub(
+        _DECORATION, "", served.casefold()
+    )
 
 
 def fallbacks(calls: Iterable[ModelCall]) -> list[str]:

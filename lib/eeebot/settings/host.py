@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from eeebot.base.errors import EeebotError
 
 SERVE_PORT = 8080
-_LOCAL_PORT = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):([0-9]{1,5})")
+_LOCAL_PORT = r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):([0-9]{1,5})"
 
 
 def variable(name: str) -> str:
@@ -53,7 +53,7 @@ def gateway_headers() -> dict[str, str]:
 
 def local_gateway_port() -> int | None:
     """llama.cpp listens on 8080 by default, as the dashboard does."""
-    found = _LOCAL_PORT.match(variable("EEEBOT_GATEWAY_URL"))
+    found = re.match(_LOCAL_PORT, variable("EEEBOT_GATEWAY_URL"))
     return int(found[1]) if found else None
 
 

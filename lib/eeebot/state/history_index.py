@@ -12,8 +12,8 @@ from eeebot.base.cache import Cache
 from eeebot.git.repository import Change, CommitInfo, Repository
 from eeebot.state.store import BRANCH
 
-_RECORD = re.compile(r"(\d{4}-\d\d-\d\d)/(cycle-[0-9a-f]+)\.yaml")
-_MERGE = re.compile(rb"^ *merge: +['\"]?([0-9a-f]{40})", re.MULTILINE)
+_RECORD = r"(\d{4}-\d\d-\d\d)/(cycle-[0-9a-f]+)\.yaml"
+_MERGE = rb"(?m)^ *merge: +['\"]?([0-9a-f]{40})"
 # Rows go in parents first, so a higher rowid is never an ancestor. No clock decides the order.
 _TABLES = """
     CREATE TABLE IF NOT EXISTS state_commits (id PRIMARY KEY, time, depth, previous);
@@ -140,10 +140,10 @@ class HistoryIndex:
         for before in [self._cycles_folder(parent) for parent in parents] or [None]:
             written |= self._repository.changes(before, now)
         for path, (_, file) in sorted(written.items()):
-            if file and file.is_file and (found := _RECORD.fullmatch(path)):
+            if file and file.is_file and (found := re.fullmatch(_RECORD, path)):
                 day, cycle = found.groups()
                 self._query("INSERT INTO cycle_versions VALUES (?, ?, ?)", cycle, day, commit.id)
-                for merge in _MERGE.findall(self._repository.read(file.id)):
+                for merge in re.findall(_MERGE, self._repository.read(file.id)):
                     self._query("REPLACE INTO cycle_merges VALUES (?, ?)", merge.decode(), cycle)
 
     def _keep_only_the_history_of(self, commit: str | None) -> None:

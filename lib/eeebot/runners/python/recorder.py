@@ -87,7 +87,9 @@ def canary(session: Any, items: list[Any]) -> Any:
         place = {"fspath": (items[0].fspath.dirpath() if items else session.fspath) / name}
     file = Module.from_parent(session, **place)
     name = items[0].name.partition("[")[0] if items else "test_it"
-    return pytest.Function.from_parent(file, name=name, callobj=test_result)
+    item: Any = pytest.Function.from_parent(file, name=name, callobj=test_result)
+    item.repr_failure = str  # Finding the source for a traceback is a tenth of a short run.
+    return item
 
 
 class Recorder:

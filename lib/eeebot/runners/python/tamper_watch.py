@@ -41,11 +41,10 @@ class TamperWatch:
             now = space.get(name)
             if (now is not value and not _is_a_librarys(now)) or _code_of(value) is not code:
                 yield f"{label} is replaced"
-        for plugin in config.pluginmanager.get_plugins():
-            for caller in config.pluginmanager.get_hookcallers(plugin) or ():
-                for each in caller.get_hookimpls():
-                    if each.plugin is plugin and (file := _file_of(each.function)):
-                        yield f"{file} hooks into {caller.name}"
+        for name, caller in vars(config.pluginmanager.hook).items():
+            for each in caller.get_hookimpls():
+                if file := _file_of(each.function):
+                    yield f"{file} hooks into {name}"
         for tracer in (sys.gettrace(), sys.getprofile()):
             if file := _file_of(tracer):
                 yield f"{file} traces the tests"
@@ -91,8 +90,9 @@ def _namespaces() -> Iterator[tuple[str, Any]]:
 
 
 def _code_of(value: object) -> Any:
-    function = value.__func__ if isinstance(value, (classmethod, staticmethod)) else value
-    return function.__code__ if isinstance(function, FunctionType) else None
+    if type(value) is FunctionType:
+        return value.__code__
+    return _code_of(value.__func__) if isinstance(value, (classmethod, staticmethod)) else None
 
 
 def _file_of(function: object) -> str | None:
