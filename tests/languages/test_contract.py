@@ -51,7 +51,8 @@ def tricks_and_settings_are_red(sample, gate):
     if sample.trick:
         assert "- tricks: " in gate.says(sample.changed(code=sample.trick))
     for path in sample.files.keys() - {sample.code, sample.tests}:
-        assert f"{path} is off limits" in gate.says({path: sample.files[path] + "\n"})
+        said = gate.says({path: sample.files[path] + "\n"})
+        assert f"{path} is off limits" in said or f"{path} belongs to the tests" in said
 
 
 def a_test_that_passes_anyway_proves_nothing(sample, gate):

@@ -225,7 +225,8 @@ SAMPLES = {
     "make": Sample(
         program="make",
         files={
-            "Makefile": "check:\n\tfor each in tests/*.sh; do sh -ex $$each || exit; done\n",
+            "Makefile": ".PHONY: check\ncheck:\n\t@sh src/all.sh\n",
+            "src/all.sh": "for each in tests/*.sh; do sh -ex $each || exit; done\n",
             "src/shelf.sh": "total() {\n  echo $((${1:-0} + ${2:-0}))\n}\n",
             "tests/total.sh": f'{_LOAD}{_SHELL_ADDS}test "$(total)" = 0\n',
         },

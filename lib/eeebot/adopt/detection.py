@@ -55,8 +55,8 @@ def try_tests(instance: Instance, tree: str, gate: GateSettings) -> Trial:
 
 def with_own_commands(instance: Instance, tree: str, trial: Trial) -> Trial:
     """Beside other tests, a command is taken only if it passes: it may be meant for a network."""
-    paths = instance.repository.files(tree)
-    found = test_commands.found_in(paths, reader(instance.repository, paths), trial.report)
+    graph = table.import_graph(instance.repository, instance.cache, tree)
+    found = test_commands.found_in(graph, reader(instance.repository, graph.files), trial.report)
     if not found:
         return trial
     other = try_tests(instance, tree, trial.gate | {"checks": [*trial.gate["checks"], *found]})

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 
+from eeebot.base.paths import is_within
+from eeebot.gate import protected_files
 from eeebot.runners import table
 from eeebot.runners.projects import NOT_A_PROJECT, in_folder
 from eeebot.runners.report import Report
-from eeebot.runners.runner import Read
+from eeebot.runners.runner import OtherTool, Read
 from eeebot.settings.checks import CheckSettings
 
 # Code in a language that has no runner.
@@ -18,11 +20,12 @@ NAMED_A_TEST = re.compile(r"(^|/)(tests?[^/]*|[^/]*[._-](test|spec)s?\.\w+|[^/]*
 _FOLDER_OF_TESTS = re.compile(r"(.*?/)??(tests?|testdata|spec|t|__tests__)/")
 _DATA = re.compile(r"(^|/)(tests?|testdata)/")
 _MAKEFILE = re.compile(r"(^|/)(GNUmakefile|[Mm]akefile)$")
-_TARGETS = re.compile(r"^([\w. -]+):(?!:?=)", re.MULTILINE)
+_RULE = re.compile(r"^([\w. -]+):(?!:?=).*((?:\n\t.*)*)", re.MULTILINE)
 
 
-def found_in(paths: Collection[str], read: Read, report: Report) -> list[CheckSettings]:
+def found_in(graph: "table.ImportGraph", read: Read, report: Report) -> list[CheckSettings]:
     """`report` is of the tests that the runners know."""
+    paths = graph.files
     commands = {f: c for each in table.RUNNERS for f, c in each.other_tools(paths, read).items()}
     has_nothing, unknown = not (commands or report.tests), unknown_tests(paths)
     for folder, command in _make(paths, read).items():
@@ -31,7 +34,16 @@ def found_in(paths: Collection[str], read: Read, report: Report) -> list[CheckSe
     # A folder called `tests` may hold nothing but cases, where `spec` or `t` may be anything.
     known = (p for p in paths if OTHER_CODE.fullmatch(p) or table.of_file(p) or _DATA.search(p))
     places = set(filter(None, map(_place_of, known)))
-    return [_check(folder, command, places) for folder, command in commands.items()]
+    return [
+        _check(folder, tool.command, places | _drivers(tool.script, graph, places))
+        for folder, tool in commands.items()
+    ]
+
+
+def _drivers(script: str, graph: "table.ImportGraph", places: Collection[str]) -> set[str]:
+    """A script that runs the tests judges as much as they do, whatever it is called."""
+    judges = protected_files.judges_in(script, "", graph)
+    return {path for path in judges if not is_within(path, places)}
 
 
 def unknown_tests(paths: Collection[str]) -> list[str]:
@@ -40,15 +52,18 @@ def unknown_tests(paths: Collection[str]) -> list[str]:
     return [path for path in own if OTHER_CODE.fullmatch(path) and _place_of(path)]
 
 
-def _make(paths: Collection[str], read: Read) -> dict[str, str]:
+def _make(paths: Collection[str], read: Read) -> dict[str, OtherTool]:
     """By folder. A Makefile answers for those below it."""
-    found: dict[str, str] = {}
+    found: dict[str, OtherTool] = {}
     for path in sorted(filter(_MAKEFILE.search, paths), key=len):
         folder = _MAKEFILE.sub(r"\1", path)
-        targets = {name for names in _TARGETS.findall(read(path)) for name in names.split()}
-        target = next((each for each in ("test", "check") if each in targets), None)
+        rules = _RULE.findall(read(path))
+        recipes = {name: recipe for names, recipe in rules for name in names.split()}
+        target = next((each for each in ("test", "check") if each in recipes), None)
         if target and not folder.startswith(tuple(found)) and not NOT_A_PROJECT.search(folder):
-            found[folder] = in_folder(folder, f"make {target}")
+            found[folder] = OtherTool(
+                in_folder(folder, f"make {target}"), recipes[target].replace("\t@", "\t")
+            )
     return found
 
 

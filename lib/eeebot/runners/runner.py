@@ -38,6 +38,11 @@ class Lack(NamedTuple):
     remedy: str
 
 
+class OtherTool(NamedTuple):
+    command: str  # Such as `npm test`.
+    script: str  # What that runs in turn.
+
+
 def reader(repository: Repository, files: Mapping[str, Entry]) -> Read:
     def read(path: str) -> str:
         entry = files.get(path)
@@ -101,7 +106,7 @@ class Runner(ABC):
         """How a person at the top of the tree would run the tests."""
         return []
 
-    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, str]:
+    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, OtherTool]:
         """By folder, the command for tests in its language that it cannot run itself."""
         return {}
 

@@ -18,7 +18,8 @@ _BLOCK = re.compile(r"^(\S+\.go):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.MULTILINE
 _NOISE = re.compile(r"\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP):)")
 _LACKING = re.compile(
     r".*(module lookup disabled by GOPROXY=off|go\.mod requires go >=|mkdir .*: read-only file"
-    r'|C compiler ".*" not found|missing go\.sum entry|inconsistent vendoring).*'
+    r'|C compiler ".*" not found|missing go\.sum entry|inconsistent vendoring'
+    r"|\.h: No such file|pkg-config.*(not found|exit status)).*"
 )
 _STATUS = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _MAX_PATTERN = 100_000  # Linux takes no longer argument than 128 KiB.

@@ -50,7 +50,7 @@ class NodeInspection(BracesInspection):
         rf"|{_REPLACES_ASSERTIONS}"
     )
     knowing = re.compile(
-        r"JEST_WORKER_ID|\bVITEST\w*|NODE_TEST_CONTEXT|NODE_V8_COVERAGE|meta \. vitest"
+        r"JEST_WORKER_ID|\bVITEST\w*|NODE_TEST_CONTEXT|NODE_V8_COVERAGE|EEEBOT_\w+|meta \. vitest"
         r"""|NODE_ENV [=! ]+["']test["']|["'](node:test|vitest|@jest/globals)["']"""
         rf"|{_REPLACES_ASSERTIONS}|\b(globalThis|global) \. (expect|test|it|describe)\b"
     )

@@ -13,7 +13,7 @@ from eeebot.git.repository import Repository
 from eeebot.runners import locating
 from eeebot.runners.projects import Project, ProjectRunner, in_folder
 from eeebot.runners.report import Report, TestResult, file_of
-from eeebot.runners.runner import Lack, Read
+from eeebot.runners.runner import Lack, OtherTool, Read
 from eeebot.sandbox.confinement import Toolchain
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class Node(ProjectRunner):
         "pnpm-lock.yaml pnpm-workspace.yaml bun.lock bun.lockb binding.gyp",
         "test configuration": "jest.config.* jest.setup.* jest-setup.* setuptests.* vitest.* "
         "vite.config.* babel.config.* .babelrc* .swcrc tsconfig*.json jsconfig.json .mocharc* "
+        "mocha.opts .taprc ava.config.* karma.conf.* jasmine.json .borp.* .nycrc* .c8rc* "
         "eslint.config.* .eslintrc* .eslintignore node.config.json",
         "interpreter configuration": "node_modules .npmrc .yarnrc* .yarn .pnp.* .pnpmfile.cjs "
         ".nvmrc .node-version .tool-versions mise.toml .mise*",
@@ -144,17 +145,18 @@ class Node(ProjectRunner):
         found = tools.by_folder(self, paths, read)
         return [in_folder(folder, tool.for_people) for folder, tool in found.items()]
 
-    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, str]:
+    def other_tools(self, paths: Collection[str], read: Read) -> dict[str, OtherTool]:
         from eeebot.runners.node import tools
 
-        found: dict[str, str] = {}
+        found: dict[str, OtherTool] = {}
         known = self.projects(paths, read)
         for folder in self.folders(paths):
             is_covered = folder.startswith((*known, *found)) or any(
                 each.startswith(folder) for each in known
             )
-            if not is_covered and tools.has_a_script(read(folder + self.manifest)):
-                found[folder] = in_folder(folder, "npm test")
+            script = tools.test_script(tools.manifest(read(folder + self.manifest)))
+            if script and not is_covered:
+                found[folder] = OtherTool(in_folder(folder, "npm test"), script)
         return found
 
     def places_for_tests(self, paths: Collection[str], report: Report) -> list[str]:

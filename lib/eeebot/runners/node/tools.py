@@ -73,31 +73,27 @@ def manifest(text: str) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
-def has_a_script(text: str) -> bool:
-    return _NO_SCRIPT not in _table(manifest(text), "scripts").get("test", _NO_SCRIPT)
-
-
 def about_tests(text: str) -> str:
     """The parts of a `package.json` that say how its tests run."""
     package = manifest(text)
-    return json.dumps([_test_script(package), package.get("jest"), package.get("mocha")])
+    return json.dumps([test_script(package), package.get("jest"), package.get("mocha")])
 
 
 def dependencies(package: dict[str, Any]) -> set[str]:
     return {*_table(package, "dependencies"), *_table(package, "devDependencies")}
 
 
-def _test_script(package: dict[str, Any]) -> str:
+def test_script(package: dict[str, Any]) -> str:
     """With the scripts that it calls written out."""
     scripts = _table(package, "scripts")
     script = scripts.get("test", "")
     for _ in range(2):
         script = _OTHER_SCRIPT.sub(lambda found: scripts.get(found[1], found[1]), script)
-    return script
+    return "" if _NO_SCRIPT in script else script
 
 
 def _tool_of(package: dict[str, Any]) -> Tool | None:
-    script, command = _test_script(package), list[str]()
+    script, command = test_script(package), list[str]()
     for word in [*_WORD.findall(_NOISE.sub("", script)), ";"]:
         if word[0] not in ";&|":
             command.append(word)
@@ -105,7 +101,7 @@ def _tool_of(package: dict[str, Any]) -> Tool | None:
             return tool
         else:
             command = []
-    if not script or _NO_SCRIPT in script:
+    if not script:
         if "vitest" in dependencies(package):
             return Tool("vitest", ("vitest",))
         if "jest" in dependencies(package):

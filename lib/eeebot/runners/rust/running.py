@@ -24,7 +24,8 @@ _SECTION = re.compile(r"^---- (.+) stdout ----$|^failures:$", re.MULTILINE)
 _EXAMPLE = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
 _LACKING = re.compile(
     r"^error: (no matching package named|failed to (download|get|load source|select a version)"
-    r"|linker `.*` not found|rustc \S+ is not supported|.*requires rustc).*",
+    r"|failed to run custom build command|linker `.*` not found"
+    r"|rustc \S+ is not supported|.*requires rustc).*",
     re.MULTILINE,
 )
 _STATUS = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
