@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from eeebot.adopt.init import init
-from eeebot.agent import briefing
+from eeebot.agent import briefing, excerpts
 from eeebot.agent.related import Related
 from eeebot.state.instance import open_instance
 from support.project import SHELF, SHELF_FILES, SHELF_TEST, Project
@@ -13,6 +15,8 @@ FILES = SHELF_FILES | {
     "tests/test_all.py": "import pkgutil\n\n\ndef test_all():\n    assert pkgutil.iter_modules\n",
     "docs/guide.md": "# Opening hours\n",
     "scripts/stock.py": "# Padding.\n" * 400 + "def reorder():\n    return 1\n",
+    "scripts/door.py": "def shut(grace_minutes):\n    return 'We are closed.'\n",
+    "tests/test_words.py": "def test_words():\n    assert 'We are closed.'\n",
     "scripts/van.py": "# Padding.\n" * 900 + "class Route:\n    stops = 2\n\n\nLAST = 1\n",
 }
 
@@ -32,6 +36,9 @@ def instance(tmp_path_factory):
         ("Rename total in shelf.py", [SHELF, SHELF_TEST, CHECKOUT_TEST]),
         (f"{SHELF_TEST}::test_total fails", [SHELF_TEST, SHELF]),
         ("Add scripts/uptime.py, a script that prints the days since boot", []),
+        ("Speed up shelf.total()", [SHELF, SHELF_TEST, CHECKOUT_TEST]),
+        ("Say more than 'We are closed.'", ["scripts/door.py", "tests/test_words.py"]),
+        ("Rename grace_minutes", ["scripts/door.py"]),
         ("Describe the drawer in docs/guide.md", ["docs/guide.md", TILL]),
     ],
 )
@@ -56,3 +63,27 @@ def test_of_a_long_file_that_the_plan_names_the_class_that_it_names_is_shown(ins
     _, file = briefing.for_executor(instance, instance, instance.tip(), demand, proposal)
 
     assert file == "## scripts/van.py, lines 901-902\n```\nclass Route:\n    stops = 2\n```"
+
+
+CLASSES = "".join(
+    f"class Van{n}:\n    def drive(self):\n        say('Van {n} left')\n" for n in range(20)
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "subject", "headings"),
+    [
+        ("v.py", CLASSES, "Tidy v.Van7.drive", ["lines 23-24"]),
+        ("v.py", CLASSES, "Tidy Van7, and how all drive", ["lines 22-24"]),
+        ("v.py", CLASSES, "Reword 'Van 7 left'", ["lines 20-25"]),
+        ("v.py", "def far():\n" + " go()\n" * 99, "far", ["lines 1-60 (it goes on to 100)"]),
+        ("NEWS.md", "- Fixed\n" * 99, "Add an entry", ["lines 1-30"]),
+    ],
+    ids=["member", "common name", "quotation", "cut", "change log"],
+)
+def test_the_parts_of_a_long_file_that_are_shown(path, text, subject, headings):
+    assert re.findall("## .*, (.*)", excerpts.section(path, text, subject, 500)) == headings
+
+
+def test_an_outline_says_when_it_stops():
+    assert excerpts.outline("v.py", CLASSES, "Van19").endswith("Van13, and 5 more")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from eeebot.agent import instructions, suspects
+from eeebot.agent import excerpts, instructions, suspects
 from eeebot.agent.related import MAX_FILES, Related
 from eeebot.agent.text_file import TextFile
 from eeebot.base.text import clip, fenced
@@ -21,9 +21,7 @@ from eeebot.state.records import Demand, Proposal, Target
 FILE_CHARACTERS = 3500
 ASK_CHARACTERS = 20_000
 MAX_PLANNED_FILES = 6
-_CONTEXT_LINES = 12
-_DEFINITION_LINES = 60
-_MAX_OUTLINES, _MAX_NAMES = 8, 15
+_MAX_OUTLINES = 8
 
 
 def for_proposer(instance: Instance, presented: Sequence[Demand]) -> str:
@@ -39,8 +37,8 @@ def for_proposer(instance: Instance, presented: Sequence[Demand]) -> str:
         for path in filterfalse(belongs_to_tests, likely):
             if path not in outlined and len(outlined) < _MAX_OUTLINES:
                 outlined.add(path)
-                names = _outline(path, _text_of(instance, tip, path), subject)
-                lines += [f"{path} defines: {', '.join(names)}"] if names else []
+                names = excerpts.outline(path, _text_of(instance, tip, path), subject)
+                lines += [f"{path} defines: {names}"] if names else []
         sections.append("\n".join(lines))
     return "\n\n".join(sections)
 
@@ -99,7 +97,7 @@ def _code_sections(
         text, room = _text_of(code, tree, path), FILE_CHARACTERS * (2 if path in planned else 1)
         is_a_guess = len(text) > room and path not in planned and not belongs_to_tests(path)
         if text and not (ranked and is_a_guess):
-            yield [path], _file_section(path, text, subject, room)
+            yield [path], excerpts.section(path, text, subject, room)
 
 
 def _purpose(settings: Settings) -> Iterator[str]:
@@ -165,48 +163,6 @@ def _subject(instance: Instance, demand: Demand) -> str:
     return "\n".join([subject_of(demand), *_changed_when_it_broke(instance, demand)])
 
 
-def _outline(path: str, text: str, subject: str) -> dict[str, int]:
-    """The line of each top-level definition. Of many, those that the subject names come first."""
-    names = table.definitions(path, text)
-    words = set(re.findall(r"\w+", subject))
-    best = sorted(names, key=lambda name: (name not in words, name.startswith("_")))
-    return {name: names[name] for name in best[:_MAX_NAMES]}
-
-
 def _text_of(instance: Instance, commit: str, path: str) -> str:
     content = instance.repository.read_path(commit, path) or b""
     return "" if b"\0" in content else TextFile(path, content).text
-
-
-def _file_section(path: str, text: str, subject: str, room: int) -> str:
-    if len(text) <= room:
-        return f"## {path} (whole file)\n{fenced(text)}"
-    lines = text.removesuffix("\n").split("\n")
-    sections = []
-    shown: set[int] = set()
-    for span in _spans_that_matter(path, lines, subject):
-        part = "\n".join(lines[span.start : span.stop]).rstrip()
-        if len(part) <= room and shown.isdisjoint(span):
-            last = span.start + part.count("\n") + 1
-            sections.append(f"## {path}, lines {span.start + 1}-{last}\n{fenced(part)}")
-            room -= len(part)
-            shown.update(span)
-    if sections:
-        return "\n\n".join(sections)
-    places = [f"{name} (line {line})" for name, line in _outline(path, text, subject).items()]
-    outline = f"\nIt defines: {', '.join(places)}" if places else ""
-    return f"## {path} may matter too ({len(lines)} lines, not shown){outline}"
-
-
-def _spans_that_matter(path: str, lines: list[str], evidence: str) -> Iterator[range]:
-    """The definitions that the evidence names, then the surroundings of the lines that it cites."""
-    words = set(re.findall(r"\w{3,}", evidence))
-    for start, line in enumerate(lines):
-        if words.intersection(table.definitions(path, line, nested=True)):
-            indent = len(line) - len(line.lstrip())
-            outside = re.compile(rf"\s{{0,{indent}}}[^\s)}}\]]")
-            last = min(start + _DEFINITION_LINES, len(lines))
-            ends = (n for n in range(start + 1, last) if outside.match(lines[n]))
-            yield range(start, next(ends, last))
-    for number in map(int, re.findall(rf"{re.escape(path)}(?::|\", line )(\d+)", evidence)):
-        yield range(max(number - _CONTEXT_LINES, 0), number + _CONTEXT_LINES)

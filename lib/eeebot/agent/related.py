@@ -1,8 +1,11 @@
 """Which files a task is likely to be about."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
+from eeebot.agent.excerpts import literals
 from eeebot.runners.file_index import FileIndex
 from eeebot.runners.table import belongs_to_tests, import_graph, is_test_module, of_file
 from eeebot.state.instance import Instance
@@ -10,21 +13,28 @@ from eeebot.state.matching import telling_words
 
 MAX_FILES = 4
 _MAX_GUESSES = 2
+_MAX_SEARCHED = 500
+_MODULE = re.compile(r"(?<![\w./])(\w+)\.(?=[A-Z_]|\w+[_(])")  # As in `validate.Length`.
 _PATH = re.compile(r"[\w./-]+\.\w+")
 _FOLDER = re.compile(r"[\w.-]+/")
 
 
 class Related:
     def __init__(self, instance: Instance, commit: str) -> None:
-        self._index = FileIndex(instance)
+        self._repository, self._index = instance.repository, FileIndex(instance)
         self._reach = import_graph(instance.repository, instance.cache, commit)
 
     def to(self, text: str, known: Sequence[str] = ()) -> list[str]:
-        """Those that are known or named, those that match its words, and then their tests."""
+        """Those that are known, named or quoted, those that match its words, then their tests."""
         named = list(self._existing(_PATH.findall(text)))
+        is_about_tests = any(map(is_test_module, named))
+        if not is_about_tests:
+            named += self._existing([f"{name}.py" for name in _MODULE.findall(text)])
+            named += self._holding(literals(text))
         paths = [*self._existing(known), *named, *self._guesses(text, named)]
-        if not any(map(is_test_module, named)):
-            paths += (test for path in list(paths) for test in self._tests_of(path))
+        if not is_about_tests:  # Each file's best test, before any file's second.
+            ranks = zip_longest(*map(self._tests_of, dict.fromkeys(paths)))
+            paths += (test for rank in ranks for test in rank if test)
         return list(dict.fromkeys(paths))[:MAX_FILES]
 
     def _existing(self, names: Sequence[str]) -> Iterator[str]:
@@ -34,6 +44,20 @@ class Related:
             paths = [name] if name in files else [p for p in files if p.endswith(f"/{name}")]
             if len(paths) == 1 and files[paths[0]].is_file:
                 yield paths[0]
+
+    def _holding(self, wanted: Sequence[str]) -> list[str]:
+        """The code that has these most often. For a message, also the tests that pin it."""
+        files = self._reach.files
+        sources = [path for path in files if of_file(path) and files[path].is_file]
+        code, tests = Counter[str](), Counter[str]()
+        for path in sorted(sources, key=belongs_to_tests)[: _MAX_SEARCHED if wanted else 0]:
+            content = self._repository.read(files[path].id)
+            counts = {each: content.count(each.encode(errors="replace")) for each in wanted}
+            if belongs_to_tests(path):
+                tests[path] = sum(times for each, times in counts.items() if " " in each)
+            else:
+                code[path] = sum(counts.values())
+        return [path for each in (code, tests) for path, _ in (+each).most_common(_MAX_GUESSES)]
 
     def _guesses(self, text: str, named: Sequence[str]) -> list[str]:
         # A folder's name would match every file in it.
