@@ -1,54 +1,101 @@
-"""`make screenshots`: the dashboard of a simulated month, for the docs and for looking at."""
+"""`make screenshots`: the pages of a healthy, a broken and a new instance, to be looked at."""
 
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from eeebot.base import clock
 from eeebot.base.home import HOME
+from eeebot.heartbeat import beat
 from eeebot.site.paths import MENU, objective_path
 from support.browser import PROGRAM, Browser
 from support.dashboard import live_the_last_days
 from support.month import live_a_month
+from support.project import SHELF_FILES, Project, wait
+from support.scripted_model import Raw, ScriptedModel, call, propose
 
 FOLDER = HOME / ".screenshots"
 FOR_THE_DOCS = HOME / "docs/dashboard.png"
 
 
-def photograph(site, paths, folder):
-    folder.mkdir(exist_ok=True)
+def keep_well(project):
+    """With a question beside the review that waits, and a timer that has just run."""
+    with ScriptedModel() as model:
+        os.environ["EEEBOT_GATEWAY_URL"] = model.url
+        wait(minutes=15)
+        question = "Should a receipt show cents, as the prices do, or euros?"
+        model.will(propose("Print a receipt"), call("give_up", reason="Both fit.", question=question))
+        project.cycle()
+        now = clock.stamp()
+        project.write({".git/eeebot/exits/cycle": f"{now} success 0 0 {now}\n"})
+        with patch("eeebot.host.gauges.load", return_value=0.2):  # Not that of this very run.
+            list(beat.run(project.root))
+
+
+def ruin(project):
+    """A day later: a person's revert, a refused key, a job out of time, and damaged files."""
+    wait(days=1)
+    project.git("revert", "--no-edit", "-m", "1", latest(project, "integrated")["merge"])
+    project.break_the_shelf()
+    with ScriptedModel() as model:
+        os.environ["EEEBOT_GATEWAY_URL"] = model.url
+        model.will(Raw(401, {"error": {"message": "bad key"}}))
+        project.refusal("cycle")
+    now = clock.stamp()
+    exits = {"curate": f"{now} timeout 1 2 {now}\n", "archive": "?"}
+    project.write({f".git/eeebot/exits/{job}": text for job, text in exits.items()})
+    Project(project.root / "eeebot-state").commit({"tech-tree.yaml": "directions: ["})
+    list(beat.run(project.root))
+
+
+def latest(project, outcome):
+    return [each for each in project.records() if each["outcome"] == outcome][-1]
+
+
+def page_of(cycle):
+    return f"cycles/{cycle['finished'][:10]}/{cycle['id']}.html"
+
+
+def photograph(browser, project, name, others=()):
+    """Returns the address of its front page."""
+    site = project.root.with_name(f"{name} site")
+    project.eeebot("site", "--out", site)
+    (FOLDER / name).mkdir(parents=True, exist_ok=True)
+    for path in (*MENU, *others):
+        browser.open((site / path).as_uri())
+        for width, scheme in ((1280, "light"), (1280, "dark"), (320, "light"), (320, "dark")):
+            browser.look(width, scheme)
+            file = f"{path.removesuffix('.html').replace('/', '-')}-{width}-{scheme}.png"
+            (FOLDER / name / file).write_bytes(browser.screenshot())
+    return (site / "index.html").as_uri()
+
+
+def photograph_all(project):
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    keep_well(project)
+    past = [page_of(latest(project, each)) for each in ("integrated", "in_review", "blocked")]
+    past += ["cycles/2027-03-06/index.html", "lineage/2027-03.html", objective_path("report-time")]
     with Browser() as browser:
-        for path in paths:
-            browser.open((site / path).as_uri())
-            for width, scheme in ((1280, "light"), (1280, "dark"), (320, "light"), (320, "dark")):
-                browser.look(width, scheme)
-                name = f"{path.removesuffix('.html').replace('/', '-')}-{width}-{scheme}.png"
-                (folder / name).write_bytes(browser.screenshot())
+        front = photograph(browser, project, "healthy", past)
         browser.look()
-        browser.open((site / "index.html").as_uri())
+        browser.open(front)
         [bottom] = browser.each("#last-cycle", "e.getBoundingClientRect().bottom")
-        return browser.screenshot(height=round(bottom) + 14)
+        FOR_THE_DOCS.write_bytes(browser.screenshot(height=round(bottom) + 14))
+        ruin(project)
+        photograph(browser, project, "broken", [page_of(latest(project, "reverted"))])
+        new = Project.create(project.root.with_name("new"), SHELF_FILES)
+        new.eeebot("init", new.root)
+        photograph(browser, new, "new")
 
 
 def main():
     if not PROGRAM:
         sys.exit("eeebot: this needs Chromium. Install it: `apt install chromium`.")
     with tempfile.TemporaryDirectory() as scratch:
-        month = live_a_month(Path(scratch))
-        site = Path(scratch, "site")
-        project, now = live_the_last_days(month), clock.stamp()
-        project.write({".git/eeebot/exits/cycle": f"{now} success 0 0 {now}\n"})  # As a timer does.
-        project.eeebot("site", "--out", site)
-        samples = [month.records[name] for name in ("Add the prices up", "Expect anything")]
-        past = [f"cycles/{each['finished'][:10]}/{each['id']}.html" for each in samples]
-        past += [
-            "cycles/2027-03-06/index.html",
-            "lineage/2027-03.html",
-            objective_path("report-time"),
-        ]
-        shutil.rmtree(FOLDER, ignore_errors=True)
-        FOR_THE_DOCS.write_bytes(photograph(site, [*MENU, *past], FOLDER))
+        photograph_all(live_the_last_days(live_a_month(Path(scratch))))
     print(f"Wrote {FOR_THE_DOCS}, and every kind of page in {FOLDER}/.")
 
 
