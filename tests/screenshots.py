@@ -13,21 +13,29 @@ from eeebot.heartbeat import beat
 from eeebot.site.paths import MENU, objective_path
 from support.browser import PROGRAM, Browser
 from support.dashboard import live_the_last_days
-from support.month import live_a_month
-from support.project import SHELF_FILES, Project, wait
-from support.scripted_model import Raw, ScriptedModel, call, propose
+from support.month import live_a_month, module
+from support.project import SHELF, SHELF_FILES, Project, wait
+from support.scripted_model import Raw, ScriptedModel, call, finish, propose
 
 FOLDER = HOME / ".screenshots"
 FOR_THE_DOCS = HOME / "docs/dashboard.png"
 
 
 def keep_well(project):
-    """With a question beside the review that waits, and a timer that has just run."""
+    """A question, a change that lands, and a timer that has just run."""
     with ScriptedModel() as model:
         os.environ["EEEBOT_GATEWAY_URL"] = model.url
         wait(minutes=15)
         question = "Should a receipt show cents, as the prices do, or euros?"
-        model.will(propose("Print a receipt"), call("give_up", reason="Both fit.", question=question))
+        model.will(
+            propose("Print a receipt"), call("give_up", reason="Both fit.", question=question)
+        )
+        project.cycle()
+        wait(minutes=15)
+        project.eeebot("ask", "Find the cheapest item on a shelf")
+        source = "def cheapest(prices):\n    return min(prices)\n"
+        work = module("cheapest", source, "cheapest([3, 1]) == 1")
+        model.will(propose("Find the cheapest item"), *work, finish("Find the cheapest item"))
         project.cycle()
         now = clock.stamp()
         project.write({".git/eeebot/exits/cycle": f"{now} success 0 0 {now}\n"})
@@ -39,7 +47,7 @@ def ruin(project):
     """A day later: a person's revert, a refused key, a job out of time, and damaged files."""
     wait(days=1)
     project.git("revert", "--no-edit", "-m", "1", latest(project, "integrated")["merge"])
-    project.break_the_shelf()
+    project.commit({SHELF: project.read(SHELF).replace("sum(prices)", "min(prices)")})
     with ScriptedModel() as model:
         os.environ["EEEBOT_GATEWAY_URL"] = model.url
         model.will(Raw(401, {"error": {"message": "bad key"}}))
@@ -82,7 +90,7 @@ def photograph_all(project):
         front = photograph(browser, project, "healthy", past)
         browser.look()
         browser.open(front)
-        [bottom] = browser.each("#last-cycle", "e.getBoundingClientRect().bottom")
+        bottom = max(browser.each("#last-cycle, #direction", "e.getBoundingClientRect().bottom"))
         FOR_THE_DOCS.write_bytes(browser.screenshot(height=round(bottom) + 14))
         ruin(project)
         photograph(browser, project, "broken", [page_of(latest(project, "reverted"))])

@@ -91,8 +91,10 @@ def test_a_simulated_month(browser, tmp_path):
 def a_phone_shows_what_matters_first(browser, site):
     browser.look(width=320, height=667)
     browser.open((site / "index.html").as_uri())
-    for anchor in ("health", "waits-for-you", "landed-since-yesterday", "spent-today"):
-        assert browser.each(f"#{anchor}", "e.getBoundingClientRect().top")[0] < 640, anchor
+    for part in ("#health", ".glance", "#spent-today", "#waits-for-you li"):
+        assert browser.each(part, "e.getBoundingClientRect().bottom")[0] < 667, part
+    lists = ("#waits-for-you li", "#landed-since-yesterday li")
+    assert browser.each(".glance b") == [str(len(browser.each(each))) for each in lists]
     labels = browser.each(".bars text[text-anchor]", "e.getBoundingClientRect().toJSON()")
     assert all(box["height"] >= 13 and box["right"] <= 320 for box in labels)
     assert labels and all(a["right"] < b["left"] for a, b in pairwise(labels))

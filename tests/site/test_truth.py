@@ -53,7 +53,7 @@ def timer_ran(project, *jobs):
 def test_a_killed_cycle_is_stopped_and_a_living_one_is_running(broken, model):
     broken.stages("demand")
 
-    assert re.match(r"stopped Stopped since .* UTC: cycle-\w+ was cut off", health(broken))
+    assert re.match(r"stopped since .* UTC: cycle-\w+ was cut off", health(broken))
     assert "loop      cycle-" in broken.eeebot("status") and "cut off" in broken.eeebot("status")
     with locks.hold_cycle(broken.private):
         assert health(broken).startswith("running")
@@ -68,7 +68,7 @@ def test_a_refused_key_is_named_until_a_cycle_gets_through(broken, model):
         wait(minutes=15)
 
     line = health(broken)
-    assert f"Stopped since {since}" in line and "HTTP 401" in line and "EEEBOT_API_KEY" in line
+    assert f"stopped since {since}" in line and "HTTP 401" in line and "EEEBOT_API_KEY" in line
     model.will(*FIX)
     broken.eeebot("cycle")
     assert health(broken).startswith("unscheduled")
@@ -217,6 +217,8 @@ def test_a_damaged_file_of_the_host_marks_only_its_own_entry(project):
     )
 
     assert "unreadable cycle" in runs and "ok curate" in runs and "failed reflect" in runs
+    lessons = page(project, "lessons.html")
+    assert "stale" in part(lessons, "reflections") and "stale" not in part(lessons, "lessons")
     assert "Unreadable b its result is damaged" in beat and "ok a fine" in beat
 
 
@@ -239,6 +241,7 @@ def test_a_revert_and_the_cycle_that_it_undoes_are_linked_across_months(broken, 
     assert f"Revert: {landed['demand']['title']}" in listed
     for one, other in ((landed, revert), (revert, landed)):
         assert cycle_path(other["finished"][:10], other["id"]) in own_page(broken, one)
+    assert "changed no file" not in own_page(broken, revert)
 
 
 def test_a_long_diff_has_its_true_counts_and_the_offending_file_first(broken, model):
@@ -328,6 +331,6 @@ def test_an_objective_has_a_page_with_the_change_that_moved_it(project):
 
     moves = part(page(project, objective_path("parse <time>")), "changes-that-moved-it")
 
-    assert moves.endswith(f"10.2 → 4 {later[:7]} Edit 3 Parse in one pass")
+    assert "10.2 → 4" in moves and moves.endswith(f"UTC {later[:7]} Edit 3 Parse in one pass")
     assert "10 → 10.2" not in moves
     assert objective_path("parse <time>") in page(project, "survey.html")

@@ -202,7 +202,8 @@ def of_heartbeat(instance: Instance) -> Iterator[Problem]:
             yield _problem(
                 f"{name} unreadable", f"the collector {name} cannot be read: {why}", again
             )
-        for key, cause in result["problems"].items() if result else ():
+        is_trouble = result and name != "decisions"  # To wait for a person is no trouble.
+        for key, cause in result["problems"].items() if is_trouble else ():
             yield _problem(f"{name} {key}", f"{name}: {cause}", again)
 
 
@@ -220,4 +221,4 @@ ANNOUNCED: dict[str, list[Source]] = {
     "feeds": [of_feeds],
 }
 SOURCES = [*(source for sources in ANNOUNCED.values() for source in sources), of_heartbeat]
-_READ_AFRESH = (*ANNOUNCED, "decisions", "settings")
+_READ_AFRESH = (*ANNOUNCED, "settings")

@@ -27,6 +27,7 @@ class Reading(NamedTuple):
     problems: Sequence[str] = ()  # What could not be read, beside the rest.
     is_stale: bool = False
     commit: str | None = None  # The commit that the data is from, or about.
+    entries: int = 0  # How many it lists, where another part of the page says so.
 
 
 def absent(*why: Node) -> Reading:
@@ -66,7 +67,8 @@ def panel(title: str, read: Callable[[], Reading]) -> Html:
     if reading.problems and reading.probe != "present":
         body = h.div()  # It would say that there is nothing, which is not known.
     commit = reading.commit and h.code(reading.commit[:7])
-    state = h.div(reading.is_stale and badge("stale"), at, commit, probe_mark(probe), cls="state")
+    mark = (at or probe != "present") and probe_mark(probe)
+    state = h.div(reading.is_stale and badge("stale"), at, commit, mark, cls="state")
     return h.section(
         h.header(h.h2(title), state),
         (notice("bad", message(problem)) for problem in reading.problems[:5]),

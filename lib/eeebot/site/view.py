@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
+from eeebot.host import exits, schedule
 from eeebot.settings.instance import DashboardSettings
 from eeebot.site import panels
 from eeebot.site.chronicle import Chronicle, Trend, card_in
@@ -80,6 +81,16 @@ class View:
         tip = self.instance.tip() if on_main else self.state.commit
         commit = tip and last_change(self.instance, tip, path)
         return reading._replace(at=self.time_of(commit), commit=commit) if commit else reading
+
+    def panel_of(self, job: str, title: str, read: Callable[["View"], Reading]) -> Html:
+        """A panel of what a job writes. It is stale while the job fails or is overdue."""
+
+        def marked() -> Reading:
+            timer = next(each for each in schedule.jobs() if each.name == job)
+            is_late = any(exits.problems_of(self.private, timer))
+            return read(self)._replace(is_stale=is_late or last_runs.has_failed(self.private, job))
+
+        return panels.panel(title, marked)
 
     def none_from(self, job: str, *found_nothing: Node) -> Reading:
         """For a job that has left no record. To find nothing is not the same as never to run."""

@@ -33,6 +33,10 @@ def tag(word: str) -> Html:
     return h.span(word, cls="tag")
 
 
+def command(line: str) -> Html:
+    return h.code(line, cls="command")
+
+
 def note(*text: Node) -> Html:
     return h.p(text, cls="note")
 
@@ -117,4 +121,4 @@ def pager(older: tuple[str, str] | None, newer: tuple[str, str] | None) -> Html:
 
 
 def columns(*stacks: Node) -> Html:
-    return h.div((h.div(stack, cls="stack") for stack in stacks), cls="columns")
+    return h.div((h.div(stack, cls="stack") for stack in stacks if stack), cls="columns")

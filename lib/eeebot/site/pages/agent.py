@@ -39,7 +39,11 @@ def _charter(view: View) -> Reading:
 
 def _limits(view: View) -> Reading:
     settings = view.instance.settings()
-    known = {"May change": codes(settings["surface"]), "Green work": settings["integrate"]["mode"]}
+    known: dict[str, Node] = {
+        "May change": codes(settings["surface"]),
+        "Green work": settings["integrate"]["mode"],
+    }
+    known["Proof"] = settings["gate"].get("proof", "preferred")
     budget = {words.sentence(words.plain(k)): f"{v:,}" for k, v in settings["budget"].items()}
     return view.dated(Reading(facts({**known, **budget})), SETTINGS_FILE, on_main=True)
 

@@ -20,6 +20,7 @@ from eeebot.site.widgets import (
     badge,
     codes,
     columns,
+    command,
     facts,
     fold,
     item,
@@ -54,19 +55,29 @@ def page(view: View, day: str, name: str) -> Page:
     except EeebotError as error:
         damage = Reading(None, problems=[why(error)])
         return Page(name, back, panel("Record", lambda: damage), trend)
-    first = (
-        card("Outcome", summary(view, cycle), aside=words.time(cycle["finished"])),
-        columns(_demand(view, cycle), list(_gate(cycle))),
-        panel("Diff", partial(diff.reading, view, cycle)),
-    )
-    body = (
-        columns(list(_proposal(view, cycle)), [*_execution(cycle), *_landing(cycle)]),
-        _calls(cycle),
-        panel("Prompts and steps", partial(work.transcript, view, cycle)),
-    )
+    parts: list[Node] = [card("Outcome", summary(view, cycle), aside=words.time(cycle["finished"]))]
+    if _is_by_hand(cycle):
+        told: dict[str, Node] = {
+            "Files": codes(cycle["proposal"]["paths"]),
+            "How": prose(cycle["proposal"]["plan"]),
+        }
+        parts.append(columns(_demand(view, cycle), card("Taken off main by a person", facts(told))))
+    else:
+        parts += (
+            columns(_demand(view, cycle), list(_gate(cycle))),
+            panel("Diff", partial(diff.reading, view, cycle)),
+            columns(list(_proposal(view, cycle)), [*_execution(cycle), *_landing(cycle)]),
+            _calls(cycle),
+            panel("Prompts and steps", partial(work.transcript, view, cycle)),
+        )
     links = map(words.address, links_of(cycle))
     lead = joined((h.code(name), tag(cycle["demand"]["kind"]), *links, back))
-    return Page(one_line(title_of(cycle), 120), lead, body, trend, first)
+    return Page(one_line(title_of(cycle), 120), lead, None, trend, parts)
+
+
+def _is_by_hand(cycle: Cycle) -> bool:
+    """The record of what a person did to main with Git. No stage ran."""
+    return cycle["outcome"] == "reverted" and "executor" not in cycle and "proposal" in cycle
 
 
 def summary(view: View, cycle: Cycle) -> Node:
@@ -80,8 +91,7 @@ def summary(view: View, cycle: Cycle) -> Node:
     result = outcome(cycle["outcome"], cycle["reason"], cycle["demand"]["title"])
     return (
         h.p(badge(verdict_of(cycle)), " ", result, cls="result"),
-        stages.stepper(cycle),
-        h.p(joined(cost), cls="meta"),
+        not _is_by_hand(cycle) and (stages.stepper(cycle), h.p(joined(cost), cls="meta")),
         _revert(view, cycle),
         warnings(cycle),
     )
@@ -156,7 +166,8 @@ def _gate(cycle: Cycle) -> Iterator[Html]:
                 tag(each["rule"]),
                 message(each["problem"]),
                 ["where" in each and h.code(each["where"])],
-                h.p(message(each["remedy"]), cls="note prose"),
+                # The remedy for work that waits is addressed to the model.
+                not waits and h.p(message(each["remedy"]), cls="note prose"),
                 "output" in each
                 and (output(each["output"]) if waits else fold("Output", output(each["output"]))),
             )
@@ -172,12 +183,12 @@ def _gate(cycle: Cycle) -> Iterator[Html]:
         name = cycle["id"]
         commands = (f"eeebot approve {name}", f"eeebot reject {name} --reason …")
         pull = words.address(cycle["review"].get("url")) if "review" in cycle else None
-        ways = joined((pull, *map(h.code, commands)), " or ")
+        ways = joined((pull, *map(command, commands)), " or ")
         decide = cycle["outcome"] == "in_review" and note("Decide with ", ways)
         proven = proof and h.p(message(words.sentence(proof)), cls="proof")
         title = "Why it needs a person" if waits else "Proof" if proof else "Gate"
         yield card(
-            title, proven, items(findings), decide, facts(known), aside=badge(gate["result"])
+            title, items(findings), proven, decide, facts(known), aside=badge(gate["result"])
         )
 
 

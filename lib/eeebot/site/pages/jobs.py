@@ -45,27 +45,28 @@ _GAUGES = {
 
 
 def page(view: View) -> Page:
-    left = {
-        "Local CI": partial(_tests, view),
-        "Validators": partial(view.feed, "validators", _validators, "Main has no validator."),
-        "Promotions": partial(_promotions, view),
-        "Action index": partial(_actions, view),
-        "Archive": partial(_archive, view),
-    }
-    right = {
-        "Host metrics": partial(view.feed, host_metrics.NAME, partial(_metrics, view)),
-        "Host capabilities": partial(view.feed, capabilities.NAME, _capabilities),
-        "Feeds": partial(_feeds, view),
-        "Last runs": partial(_last_runs, view),
-    }
+    left = (
+        panel("Last runs", partial(_last_runs, view)),
+        panel("Local CI", partial(_tests, view)),
+        panel(
+            "Validators", partial(view.feed, "validators", _validators, "Main has no validator.")
+        ),
+        view.panel_of("verify-promotions", "Promotions", _promotions),
+        view.panel_of("action-index", "Action index", _actions),
+        view.panel_of("archive", "Archive", _archive),
+    )
+    right = (
+        panel("Host metrics", partial(view.feed, host_metrics.NAME, partial(_metrics, view))),
+        panel("Host capabilities", partial(view.feed, capabilities.NAME, _capabilities)),
+        panel("Feeds", partial(_feeds, view)),
+    )
     lead = (
         "What runs around the cycle. The reflector and the curator are under ",
         (h.a("Lessons", href="lessons.html"), ", the strategist under "),
         (h.a("Hypotheses", href="hypotheses.html"), ", and skill evals under "),
         (h.a("Agent", href="agent.html"), "."),
     )
-    stacks = ([panel(title, read) for title, read in side.items()] for side in (left, right))
-    return Page("Jobs", lead, columns(*stacks))
+    return Page("Jobs", lead, columns(left, right))
 
 
 def _tests(view: View) -> Reading:
@@ -79,8 +80,10 @@ def _tests(view: View) -> Reading:
         return reading
     commit, at = tested
     reading = reading._replace(commit=commit, at=at or reading.at)
-    if commit == instance.tip():
-        return reading
+    if commit == instance.tip():  # A cycle may have tested it since the job last ran.
+        fresh_for = next(each.fresh_for for each in feeds.FEEDS if each.name == "local-ci")
+        is_recent = at and clock.now() - clock.parse(at) <= fresh_for
+        return reading._replace(is_stale=reading.is_stale and not is_recent)
     warning = notice("warn", f"{instance.main} has moved since, and has not been tested yet.")
     return reading._replace(body=(warning, reading.body), is_stale=True)
 

@@ -1,7 +1,5 @@
 """The knowledge base, and the reflections that it is drawn from."""
 
-from functools import partial
-
 from eeebot.base.text import count
 from eeebot.night import knowledge
 from eeebot.night.reflections import Reflection
@@ -9,7 +7,7 @@ from eeebot.site import words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, h
 from eeebot.site.pages import runs
-from eeebot.site.panels import Reading, panel
+from eeebot.site.panels import Reading
 from eeebot.site.view import View
 from eeebot.site.widgets import badge, columns, fold, item, items, joined, note, output, prose
 from eeebot.state.lessons import Lesson, Tally
@@ -17,9 +15,9 @@ from eeebot.state.lessons import Lesson, Tally
 
 def page(view: View) -> Page:
     body = columns(
-        (panel("Lessons", partial(_lessons, view)), runs.panel_of(view, "Curator", "curate")),
+        (view.panel_of("curate", "Lessons", _lessons), runs.panel_of(view, "Curator", "curate")),
         (
-            panel("Reflections", partial(_reflections, view)),
+            view.panel_of("reflect", "Reflections", _reflections),
             runs.panel_of(view, "Reflector", "reflect"),
         ),
     )

@@ -11,7 +11,7 @@ from eeebot.fitness.metrics import METRICS
 from eeebot.site import charts, words
 from eeebot.site.chronicle import Row
 from eeebot.site.frame import Page, figure_in, movement, series
-from eeebot.site.markup import Html, h
+from eeebot.site.markup import Html, Node, h
 from eeebot.site.pages import cycles
 from eeebot.site.panels import Reading, card, nothing_yet, panel
 from eeebot.site.paths import month_path
@@ -67,8 +67,8 @@ def _timeline(view: View, rows: Sequence[Row], most: int) -> Reading:
         return nothing_yet("Nothing has reached main in this time.")._replace(problems=damage)
 
     def entry(row: Row) -> Html:
-        meta = [words.time(row["finished"]), h.code((row["merge"] or "")[:7])]
-        meta += filter(None, map(words.address, row["links"]))
+        meta: list[Node] = [words.time(row["finished"]), row["merge"] and h.code(row["merge"][:7])]
+        meta += map(words.address, row["links"])
         if (bet := row["direction"]) and bet["lever"] in METRICS:
             meta.append(
                 h.span(bet["name"], ": ", movement(bet["lever"], bet["before"], bet["after"]))

@@ -123,6 +123,8 @@ def _is_quiet(result: results.Result) -> bool:
 
 
 def _collector(result: results.Result) -> Html:
+    if result["name"] == "decisions" and result["problems"]:  # The top of the page lists them.
+        return item(badge("waiting"), result["name"], [result["summary"]], cls="brief")
     if result["probe"] != "present":
         mark = probe_mark(result["probe"])
     else:

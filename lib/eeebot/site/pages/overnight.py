@@ -1,8 +1,9 @@
 """The first screen: is the loop well, does it need me, what landed, and what did it cost?"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date, timedelta
-from functools import partial
+from functools import cache, partial
 
 from eeebot.audit import waiting
 from eeebot.audit.health import DAMAGE, health_of, line_of
@@ -15,16 +16,28 @@ from eeebot.site.markup import Html, Node, h
 from eeebot.site.pages import cycles
 from eeebot.site.panels import Reading, damaged, panel, why
 from eeebot.site.view import View
-from eeebot.site.widgets import badge, columns, fold, item, items, joined, message, note, tone
+from eeebot.site.widgets import (
+    badge,
+    columns,
+    command,
+    fold,
+    item,
+    items,
+    joined,
+    message,
+    note,
+    tone,
+)
 from eeebot.state.cycles import KEPT
 
 _MAX_LANDED = 8
 
 
 def screen(view: View) -> Node:
-    needs_you = panel("Waits for you", partial(_waiting, view))
-    landed = panel("Landed since yesterday", partial(_landed, view))
-    return _health(view), panel("Spent today", partial(_spent, view)), columns(needs_you, landed)
+    waits, landed = cache(partial(_waiting, view)), cache(partial(_landed, view))
+    panels = panel("Waits for you", waits), panel("Landed since yesterday", landed)
+    spent = panel("Spent today", partial(_spent, view))
+    return _health(view), _glance(waits, landed), spent, columns(*panels)
 
 
 def _health(view: View) -> Html:
@@ -32,20 +45,44 @@ def _health(view: View) -> Html:
         health = health_of(view.instance)
     except DAMAGE as error:
         return h.section(h.p(message(why(error))), cls="health bad", id="health")
-    lines = [words.sentence(line_of(each)) for each in health["problems"]]
-    first, *others = lines or [words.sentence(health["line"])]
-    more = others and fold(f"{len(others)} more", h.ul(h.li(message(each)) for each in others))
+    state, (first, *others) = (
+        health["state"],
+        [*map(line_of, health["problems"])] or [health["line"]],
+    )
+    # The badge is the line's first word, where the line begins with the state.
+    first = (
+        first.removeprefix(state).lstrip(": ") if first.startswith(state) else words.sentence(first)
+    )
+    more = h.ul(h.li(message(each)) for each in others)
     return h.section(
-        h.p(badge(health["state"]), " ", message(first)),
-        more,
-        cls=f"health {tone(health['state'])}",
+        h.p(badge(state), " ", message(first)),
+        others and fold(f"{len(others)} more", more),
+        cls=f"health {tone(state)}",
         id="health",
         aria_label="Health",
     )
 
 
+def _glance(waits: Callable[[], Reading], landed: Callable[[], Reading]) -> Html:
+    """For a phone, where a long list pushes the next one off the first screen."""
+
+    def number(read: Callable[[], Reading]) -> Html:
+        with suppress(*DAMAGE):
+            if not read().problems:
+                return h.b(str(read().entries))
+        return h.b("?")
+
+    return h.nav(
+        h.a(number(waits), " for you", href="#waits-for-you"),
+        h.a(number(landed), " landed", href="#landed-since-yesterday"),
+        cls="glance",
+        aria_label="Overnight",
+    )
+
+
 def _waiting(view: View) -> Reading:
-    return Reading(items(_decisions(view)) or note("No review or question waits."))
+    found = list(_decisions(view))
+    return Reading(items(found) or note("No review or question waits."), entries=len(found))
 
 
 def _decisions(view: View) -> Iterator[Html]:
@@ -56,7 +93,7 @@ def _decisions(view: View) -> Iterator[Html]:
         try:
             for each in source(view.instance):
                 title = view.link(each.cycle, one_line(each.title))
-                how = words.address(each.url), h.code(each.command)
+                how = words.address(each.url), command(each.command)
                 yield item(
                     badge(each.kind),
                     title,
@@ -83,7 +120,8 @@ def _landed(view: View) -> Reading:
         return item(None, title, meta, row["proof"] and note(message(row["proof"])))
 
     nothing = not damage and note("Nothing has landed.")
-    return Reading(items(map(entry, rows), _MAX_LANDED) or nothing, problems=damage)
+    listed = items(map(entry, rows), _MAX_LANDED)
+    return Reading(listed or nothing, problems=damage, entries=len(rows))
 
 
 def _spent(view: View) -> Reading:

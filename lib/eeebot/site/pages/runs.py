@@ -6,7 +6,7 @@ from eeebot.base.text import count
 from eeebot.llm.calls import tokens
 from eeebot.site import words
 from eeebot.site.markup import Html
-from eeebot.site.panels import Reading, panel
+from eeebot.site.panels import Reading
 from eeebot.site.view import View
 from eeebot.site.widgets import item, items
 from eeebot.state.runs import Run
@@ -15,7 +15,7 @@ _MAX_RUNS = 5
 
 
 def panel_of(view: View, title: str, job: str) -> Html:
-    return panel(title, partial(_runs, view, job))
+    return view.panel_of(job, title, partial(_runs, job=job))
 
 
 def _runs(view: View, job: str) -> Reading:

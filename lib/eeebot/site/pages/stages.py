@@ -17,7 +17,9 @@ def stepper(cycle: Cycle, open_at: str | None = None, is_running: bool = True) -
         states["integrate"] = "waiting"
     elif cycle["outcome"] == "revised":
         states["integrate"] = "done"
-    elif "merge" not in cycle and cycle["outcome"] != "reverted":  # A person's has no merge.
+    elif "question" in cycle.get("executor", ()):
+        states["execute"] = "waiting"
+    elif "merge" not in cycle:
         states[_ended_at(cycle)] = "stopped"
     steps = (
         h.li(stage, h.span(f": {_WORDS.get(state, state)}", cls="hidden"), cls=state)

@@ -11,7 +11,7 @@ from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading, absent, panel, probe_mark
 from eeebot.site.paths import objective_path
 from eeebot.site.view import View
-from eeebot.site.widgets import badge, columns, fold, item, items, message, note, output, table, tag
+from eeebot.site.widgets import badge, columns, fold, item, items, message, note, output, tag
 from eeebot.state import findings, standings
 
 _MAX_FINDINGS = 100
@@ -20,7 +20,7 @@ _GAUGES = {"quality.faults_caught": "Seeded faults caught", "quality.lines_run":
 
 
 def page(view: View) -> Page:
-    left = [panel("Findings", partial(_findings, view))]
+    left = [view.panel_of("survey", "Findings", _findings)]
     right = {"Sources": _sources, "Strength of the tests": _strength, "Objectives": _objectives}
     body = columns(left, [panel(title, partial(read, view)) for title, read in right.items()])
     lead = "Work that the loop found by measuring, with no model."
@@ -121,17 +121,16 @@ def _results(view: View, name: str, each: findings.Series) -> Reading:
 
 def _moves(view: View, results: Sequence[findings.Result], better: str) -> Reading:
     """The pairs of results that differ by more than their noise."""
-    rows: list[tuple[Node, ...]] = []
+    moves = []
     for old, new in reversed(list(pairwise(results))):
         noise = max(old["noise"], new["noise"]) * abs(old["value"])
         if abs(new["value"] - old["value"]) > noise:
             is_gain = (new["value"] < old["value"]) == (better == "lower")
             move = f"{_exact(old['value'])} → {_exact(new['value'])}"
-            tone = "good" if is_gain else "bad"
+            title = h.span(move, cls="good" if is_gain else "bad")
             changes = _between(view, old["commit"], new["commit"])
-            rows.append((words.time(new["at"]), h.span(move, cls=tone), changes))
-    headings = ("When", "Move", "What reached main")
-    return Reading(table(headings, rows) if rows else note("None beyond its noise."))
+            moves.append(item(None, title, [words.time(new["at"])], changes))
+    return Reading(items(moves) or note("None beyond its noise."))
 
 
 def _between(view: View, old: str, new: str) -> Node:
