@@ -118,10 +118,10 @@ def the_filter_works(browser, site, blocked):
 
 def paging_reaches_every_cycle(browser, site):
     browser.open(max(site.glob("cycles/*/index.html")).as_uri())
-    seen = browser.each(".items code")
+    seen = browser.each(".items div.meta > code")
     while browser.each("[rel=prev]"):
         browser.click("[rel=prev]", leads_away=True)
-        seen += browser.each(".items code")
+        seen += browser.each(".items div.meta > code")
     assert sorted(seen) == sorted(file.stem for file in site.glob("cycles/*/cycle-*"))
 
 
