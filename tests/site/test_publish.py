@@ -104,6 +104,20 @@ def test_a_revert_reaches_the_page_of_the_cycle_that_it_undoes(broken, model, pa
     assert_as_if_drawn_afresh(broken, pages, tmp_path)
 
 
+def test_a_review_that_is_decided_on_a_later_day_no_longer_waits_on_any_page(broken, model, pages):
+    broken.configure(integrate={"mode": "review"})
+    model.will(*FIX)
+    cycle = broken.cycle()
+    published(broken)
+    wait(days=3)
+    broken.eeebot("reject", cycle["id"])
+
+    published(broken)
+
+    assert "rejected" in pages.git("show", f"HEAD:{path_of(cycle)}")
+    assert cycle["id"] not in pages.git("show", f"HEAD:{day_path(cycle['finished'][:10])}")
+
+
 def test_a_long_history_is_drawn_over_several_runs(project, pages, monkeypatch, tmp_path):
     for day in range(3):
         wait(days=1)

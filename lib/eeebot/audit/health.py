@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal, TypedDict
 
 from eeebot.base import clock, locks
-from eeebot.base.errors import EeebotError
+from eeebot.base.errors import DAMAGE, EeebotError
 from eeebot.base.files import read_json, read_note
 from eeebot.base.text import one_line
 from eeebot.fitness import targets
@@ -19,8 +19,6 @@ from eeebot.state import briefs, cycles, feeds, flight, last_runs
 from eeebot.state.instance import Instance
 
 State = Literal["stopped", "troubled", "paused", "running", "waiting", "unscheduled", "ok"]
-# No schema guards the host's private files, so a damaged one can fail in any of these ways.
-DAMAGE = (EeebotError, OSError, ValueError, LookupError, TypeError, AttributeError)
 _OUTAGE_IS_OVER = timedelta(hours=2)  # While one lasts, a cycle meets it every hour.
 
 

@@ -11,3 +11,7 @@ class EeebotError(Exception):
         super().__init__(f"{cause.rstrip('.')}. {remedy}")
         self.cause = cause
         self.remedy = remedy
+
+
+# No schema guards the host's private files, so a damaged one can fail in any of these ways.
+DAMAGE = (EeebotError, OSError, ValueError, LookupError, TypeError, AttributeError)

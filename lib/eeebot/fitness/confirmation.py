@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from eeebot.checks.kinds import KINDS
 from eeebot.state import feeds
 from eeebot.state.cycles import reverted_by
 from eeebot.state.records import Cycle
@@ -19,6 +18,8 @@ def confirmed(state: Snapshot, cycles: Sequence[Cycle]) -> dict[str, str]:
 
     Reverts and later runs are looked for among `cycles`, so give all up to the state's time.
     """
+    from eeebot.checks.kinds import KINDS  # Slow to import, and the metrics' names need none.
+
     undone = reverted_by(cycles)
     standing = [cycle for cycle in creditable(cycles) if cycle["id"] not in undone]
     evidence: dict[str, str] = {}

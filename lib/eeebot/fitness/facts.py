@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from eeebot.base import clock
-from eeebot.checks.heldout import HeldoutFeed
-from eeebot.checks.validators import ValidatorsFeed
 from eeebot.fitness import confirmation
-from eeebot.fitness.checks import ChecksFeed
 from eeebot.state import feeds, findings, runs
 from eeebot.state.briefs import Brief
 from eeebot.state.records import LocalCiFeed
 from eeebot.state.store import Snapshot
+
+if TYPE_CHECKING:  # They bring in every runner, which a page has no use for.
+    from eeebot.checks.heldout import HeldoutFeed
+    from eeebot.checks.validators import ValidatorsFeed
+    from eeebot.fitness.checks import ChecksFeed
 
 
 class Facts(NamedTuple):
@@ -22,9 +24,9 @@ class Facts(NamedTuple):
     cycles: list[Brief]
     confirmed: dict[str, str]
     tests: LocalCiFeed | None
-    checks: ChecksFeed | None
-    heldout: HeldoutFeed | None
-    validators: ValidatorsFeed | None
+    checks: "ChecksFeed | None"
+    heldout: "HeldoutFeed | None"
+    validators: "ValidatorsFeed | None"
     survey: findings.Findings | None
     objectives: dict[str, findings.Series]
     health: dict[str, feeds.Health]

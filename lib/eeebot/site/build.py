@@ -1,6 +1,7 @@
 """Which pages there are, how each is drawn, and which of them a change of the state touches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
 from eeebot.base.errors import EeebotError
@@ -8,35 +9,24 @@ from eeebot.base.text import digest
 from eeebot.git.ancestry import apart
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.site import paths
+from eeebot.site.chronicle import neighbours
 from eeebot.site.frame import GENERATOR, Page, framed
 from eeebot.site.markup import generator_of
-from eeebot.site.pages import (
-    about,
-    agent,
-    cycle,
-    cycles,
-    hypotheses,
-    jobs,
-    lessons,
-    lineage,
-    now,
-    scorecard,
-    survey,
-)
 from eeebot.site.view import View
 from eeebot.state import findings
 
-_PAGES: dict[str, Callable[[View], Page]] = {
-    "index.html": now.page,
-    "cycles.html": cycles.latest,
-    "lineage.html": lineage.latest,
-    "scorecard.html": scorecard.page,
-    "survey.html": survey.page,
-    "lessons.html": lessons.page,
-    "hypotheses.html": hypotheses.page,
-    "agent.html": agent.page,
-    "jobs.html": jobs.page,
-    "about.html": about.page,
+# Each is a module of `pages` and its function. A child of the server imports only the one it draws.
+_PAGES = {
+    "index.html": "now.page",
+    "cycles.html": "cycles.latest",
+    "lineage.html": "lineage.latest",
+    "scorecard.html": "scorecard.page",
+    "survey.html": "survey.page",
+    "lessons.html": "lessons.page",
+    "hypotheses.html": "hypotheses.page",
+    "agent.html": "agent.page",
+    "jobs.html": "jobs.page",
+    "about.html": "about.page",
 }
 # These show the present, so they are drawn every time.
 CURRENT = (*_PAGES, *paths.ASSETS)
@@ -46,7 +36,7 @@ def draw(view: View, path: str) -> bytes | None:
     """None if the site has no such file."""
     if path in paths.ASSETS:
         return paths.asset(path)
-    page = _PAGES[path](view) if path in _PAGES else _past(view, path)
+    page = _page(_PAGES[path], view) if path in _PAGES else _past(view, path)
     return page and framed(view, path, page)
 
 
@@ -67,12 +57,12 @@ def touched_since(view: View, commit: str) -> set[str]:
     """The pages about the past that may differ from those of an earlier state."""
     chronicle, touched = view.chronicle, set()
     written = set(_records_written(view, commit))
-    for name in filter(chronicle.day_of, written | set(_undone_by(view, written))):
-        day = chronicle.day_of(name) or ""
+    names = written | set(_undone_by(view, written))
+    for name, day in [(each, day) for each in names for day in chronicle.days_of(each)]:
         touched |= {paths.cycle_path(day, name), paths.day_path(day), paths.month_path(day[:7])}
         # A new day, or a new month, is linked from those beside it.
         if set(chronicle.ids_on(day)) <= written:
-            for other in filter(None, cycles.neighbours(chronicle.days, day)):
+            for other in filter(None, neighbours(chronicle.days, day)):
                 touched |= {paths.day_path(other), paths.month_path(other[:7])}
     return touched
 
@@ -96,17 +86,24 @@ def write(view: View, folder: Path) -> int:
     return len(wanted) - len(paths.ASSETS)
 
 
+def _page(name: str, view: View, *arguments: str) -> Page | None:
+    module, function = name.split(".")
+    draw = getattr(import_module(f"eeebot.site.pages.{module}"), function)
+    page: Page | None = draw(view, *arguments)
+    return page
+
+
 def _past(view: View, path: str) -> Page | None:
     if paths.OBJECTIVE.fullmatch(path):
-        return survey.objective(view, path)
+        return _page("survey.objective", view, path)
     if not (found := paths.PAST.fullmatch(path)):
         return None
     day, name, month = found.group("day", "cycle", "month")
     if name:
-        return cycle.page(view, day, name) if view.chronicle.day_of(name) == day else None
+        return _page("cycle.page", view, day, name) if day in view.chronicle.days_of(name) else None
     if day:
-        return cycles.on_day(view, day) if day in view.chronicle.days else None
-    return lineage.in_month(view, month) if month in view.chronicle.months else None
+        return _page("cycles.on_day", view, day) if day in view.chronicle.days else None
+    return _page("lineage.in_month", view, month) if month in view.chronicle.months else None
 
 
 def _records_written(view: View, since: str) -> Iterator[str]:

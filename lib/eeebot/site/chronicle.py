@@ -1,8 +1,8 @@
 """The cycles of all history, a day at a time, so that no page has to read all of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
 from eeebot.base import clock
@@ -42,7 +42,6 @@ class Row(TypedDict):
     kind: str
     target: str
     merge: str | None
-    landed: str  # When, or empty.
     proof: str | None
     undoes: str | None
     links: list[str]  # To its issue and its pull request.
@@ -75,6 +74,11 @@ def links_of(cycle: Cycle) -> list[str]:
     return [url for url in (cycle["demand"].get("url"), pull) if url]
 
 
+def neighbours(ordered: Sequence[str], this: str) -> tuple[str | None, str | None]:
+    earlier, later = (x for x in reversed(ordered) if x < this), (x for x in ordered if x > this)
+    return next(earlier, None), next(later, None)
+
+
 def card_in(state: Snapshot) -> Scorecard | None:
     """None if it has none that can be read."""
     with suppress(EeebotError):
@@ -89,6 +93,7 @@ class Chronicle:
         self._index = HistoryIndex(instance.repository, instance.cache)
         self.history = History(instance)
         self.card_after = cache(self._card_after)
+        self.rows_on = lru_cache(2)(self._rows_on)
 
     @cached_property
     def days(self) -> list[str]:
@@ -104,8 +109,12 @@ class Chronicle:
         latest = self._index.versions(cycle)[:1]
         return next((version.day for version in latest if _is_a_date(version.day)), None)
 
+    def days_of(self, cycle: str) -> set[str]:
+        """A review's record moves to the day on which it is decided."""
+        return {version.day for version in self._index.versions(cycle) if _is_a_date(version.day)}
+
     def ids_on(self, day: str) -> list[str]:
-        return [name for name in self._index.ids_on(day) if self.day_of(name) == day]
+        return list(self._index.latest_on(day))
 
     def get(self, name: str) -> Cycle:
         cycle = self.history.get(name)
@@ -113,17 +122,17 @@ class Chronicle:
             return cycle
         raise EeebotError(f"the record of {name} is damaged", "Commit a sound one.")
 
-    def rows_on(self, day: str) -> list[Row]:
-        """Newest first. A day that is over is worked out only once."""
-        if day == self.days[-1]:
-            return self._latest_rows
-        names = self.ids_on(day)
-        key = digest([self._index.versions(name)[0] for name in names])
-        with suppress(EeebotError):
-            return self._instance.cache.remember(
-                f"rows/{day}", key, lambda: _sorted([self._row(n, day) for n in names])
-            )
-        return self._read_rows(day)
+    def _rows_on(self, day: str) -> list[Row]:
+        """Newest first. They are worked out again only when a record of that day changes."""
+        versions, cache = self._index.latest_on(day), self._instance.cache
+        kept: tuple[str, list[Row]] | None = cache.get("rows", day)
+        if kept and kept[0] == digest(versions):
+            return kept[1]
+        rows = [self._row_or_damage(name, day) for name in versions]
+        rows = sorted(rows, key=lambda row: row["finished"])[::-1]
+        if all(row["outcome"] != "unreadable" for row in rows):  # A person may remove the damage.
+            cache.put("rows", day, (digest(versions), rows))
+        return rows
 
     def newest_first(self, first_day: str = "") -> Iterator[Row]:
         days = (day for day in reversed(self.days) if day >= first_day)
@@ -136,13 +145,6 @@ class Chronicle:
     def trend_after(self, day: str) -> Trend:
         return self.trend(self._card_at_end_of(day))
 
-    @cached_property
-    def _latest_rows(self) -> list[Row]:
-        return self._read_rows(self.days[-1])
-
-    def _read_rows(self, day: str) -> list[Row]:
-        return _sorted([self._row_or_damage(name, day) for name in self.ids_on(day)])
-
     def _card_at_end_of(self, day: str) -> Scorecard | None:
         return next(map(self.card_after, self._index.ids_on(day)[-1:]), None)
 
@@ -153,7 +155,6 @@ class Chronicle:
     def _row(self, name: str, day: str) -> Row:
         cycle = self.get(name)
         demand = cycle["demand"]
-        decided = cycle["review"].get("decided") if "review" in cycle else None
         return Row(
             id=name,
             day=day,
@@ -164,7 +165,6 @@ class Chronicle:
             kind=demand["kind"],
             target=title_of(cycle),
             merge=cycle.get("merge"),
-            landed=(decided or cycle["finished"]) if "merge" in cycle else "",
             proof=proof_line(cycle["gate"]) if "gate" in cycle else None,
             undoes=undoes(cycle),
             links=links_of(cycle),
@@ -187,7 +187,6 @@ class Chronicle:
                 kind="",
                 target="",
                 merge=None,
-                landed="",
                 proof=None,
                 undoes=None,
                 links=[],
@@ -195,10 +194,6 @@ class Chronicle:
                 tokens=0,
                 usage=[],
             )
-
-
-def _sorted(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: row["finished"])[::-1]
 
 
 def _is_a_date(day: str) -> bool:

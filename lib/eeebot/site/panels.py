@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from eeebot.audit.health import DAMAGE
-from eeebot.base.errors import EeebotError
+from eeebot.base.errors import DAMAGE, EeebotError
 from eeebot.base.text import one_line
 from eeebot.site import words
 from eeebot.site.markup import Html, Node, h

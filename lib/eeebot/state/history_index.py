@@ -87,6 +87,14 @@ class HistoryIndex:
             "SELECT cycle FROM cycle_versions WHERE day = ? GROUP BY cycle ORDER BY min(rowid)", day
         )
 
+    def latest_on(self, day: str) -> dict[str, str]:
+        """The cycles whose latest version is of that day, each with the commit that wrote it."""
+        query = """
+            SELECT cycle, written_in FROM cycle_versions own WHERE day = ? AND rowid =
+                (SELECT max(rowid) FROM cycle_versions WHERE cycle = own.cycle) ORDER BY rowid
+        """
+        return dict(self._query(query, day))
+
     def main_line(self) -> Iterator[tuple[str, int]]:
         """Commits and their times, newest first. At a merge it follows the longer side."""
         query = """

@@ -10,7 +10,7 @@ from typing import get_args
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count
 from eeebot.site import charts, words
-from eeebot.site.chronicle import VERDICTS, Row
+from eeebot.site.chronicle import VERDICTS, Row, neighbours
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.panels import Reading, nothing_yet, panel
@@ -43,11 +43,6 @@ def on_day(view: View, day: str) -> Page:
     body = panel("The day's cycles", partial(_listing, view, rows)), pager(older, newer)
     lead = f"{count(len(rows), 'cycle')}, {count(sum(row['tokens'] for row in rows), 'token')}."
     return Page(f"Cycles of {day}", lead, body, view.chronicle.trend_after(day))
-
-
-def neighbours(ordered: Sequence[str], this: str) -> tuple[str | None, str | None]:
-    earlier, later = (x for x in reversed(ordered) if x < this), (x for x in ordered if x > this)
-    return next(earlier, None), next(later, None)
 
 
 def no_cycle_yet() -> Reading:

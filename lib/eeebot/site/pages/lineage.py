@@ -9,7 +9,7 @@ from eeebot.base.text import count
 from eeebot.fitness import tech_tree
 from eeebot.fitness.metrics import METRICS
 from eeebot.site import charts, words
-from eeebot.site.chronicle import Row
+from eeebot.site.chronicle import Row, neighbours
 from eeebot.site.frame import Page, figure_in, movement, series
 from eeebot.site.markup import Html, Node, h
 from eeebot.site.pages import cycles
@@ -45,7 +45,7 @@ def in_month(view: View, month: str) -> Page:
     rows = [row for day in reversed(days) for row in view.chronicle.rows_on(day)]
     older, newer = (
         (words.month(other), month_path(other)) if other else None
-        for other in cycles.neighbours(view.chronicle.months, month)
+        for other in neighbours(view.chronicle.months, month)
     )
     body = (
         panel("Integrations and reverts", partial(_chart, view, days[-1], days[0])),

@@ -6,8 +6,9 @@ from datetime import date, timedelta
 from functools import cache, partial
 
 from eeebot.audit import waiting
-from eeebot.audit.health import DAMAGE, health_of, line_of
+from eeebot.audit.health import health_of, line_of
 from eeebot.base import clock
+from eeebot.base.errors import DAMAGE
 from eeebot.base.text import one_line
 from eeebot.llm import calls, prices
 from eeebot.site import words
@@ -28,7 +29,6 @@ from eeebot.site.widgets import (
     note,
     tone,
 )
-from eeebot.state.cycles import KEPT
 
 _MAX_LANDED = 8
 
@@ -107,16 +107,13 @@ def _decisions(view: View) -> Iterator[Html]:
 
 def _landed(view: View) -> Reading:
     yesterday = str(date.fromisoformat(clock.stamp()[:10]) - timedelta(days=1))
-    # A review that was merged overnight may have been opened long before.
-    first_day = str(date.fromisoformat(yesterday) - KEPT)
-    recent = list(view.chronicle.newest_first(first_day))
-    rows = [row for row in recent if row["landed"] >= yesterday]
-    rows.sort(key=lambda row: row["landed"], reverse=True)
-    damage = [r["reason"] for r in recent if r["outcome"] == "unreadable" and r["day"] >= yesterday]
+    recent = list(view.chronicle.newest_first(yesterday))
+    rows = [row for row in recent if row["merge"]]
+    damage = [row["reason"] for row in recent if row["outcome"] == "unreadable"]
 
     def entry(row: Row) -> Html:
         title = view.link(row["id"], row["reason"]), cycles.revert_marks(view, row)
-        meta = words.time(row["landed"]), *map(words.address, row["links"])
+        meta = words.time(row["finished"]), *map(words.address, row["links"])
         return item(None, title, meta, row["proof"] and note(message(row["proof"])))
 
     nothing = not damage and note("Nothing has landed.")
