@@ -95,7 +95,10 @@ def of_crash(instance: Instance) -> Iterator[Problem]:
 
 
 def of_last_cycles(instance: Instance) -> Iterator[Problem]:
-    history = briefs.since(instance.store.snapshot(), clock.now() - cycles.KEPT)
+    for span in (timedelta(hours=1), cycles.KEPT):  # On a busy instance the first is enough.
+        history = briefs.since(instance.store.snapshot(), clock.now() - span)
+        if any(each["outcome"] != "unavailable" for each in history):
+            break
     if outage := list(takewhile(lambda each: each["outcome"] == "unavailable", reversed(history))):
         # Idle cycles leave no record. If the timer has gone on without one, no work is held up.
         ended, latest = _last_on_the_timer(instance), clock.parse(outage[0]["finished"])

@@ -14,7 +14,6 @@ from eeebot.git import branches, readiness
 from eeebot.landing import reviews, summary, sync
 from eeebot.llm import calls, prices
 from eeebot.llm.backoff import Backoff
-from eeebot.selfpatch import promoting
 from eeebot.settings.instance import SCHEMA_OF
 from eeebot.state import briefs, cycles, flight, promotions
 from eeebot.state.instance import Instance
@@ -74,7 +73,9 @@ class Status(TypedDict):
 def status_of(instance: Instance) -> Status:
     settings, now = instance.settings(), clock.now()
     history = briefs.since(instance.store.snapshot(), now - cycles.KEPT)
-    last = instance.store.snapshot().read(cycles.path_of(history[-1])) if history else None
+    last: Cycle | None = (
+        instance.store.snapshot().read(cycles.path_of(history[-1])) if history else None
+    )
     open_cycle = flight.current(instance.private)
     parked = dict(_parked(instance))
     card = scorecard.compute(instance, instance.store.snapshot(), now, history)
@@ -170,7 +171,9 @@ def _notes(instance: Instance, last: Cycle | None) -> Iterator[str]:
                 "read `git diff` there first, as the loop may have changed the record since"
             )
     for each in promotions.waiting(instance.store.snapshot()):
-        passes = f"has passed {each['passes']} of {promoting.PASSES_NEEDED} verifications"
+        from eeebot.selfpatch.promoting import PASSES_NEEDED  # Slow to import.
+
+        passes = f"has passed {each['passes']} of {PASSES_NEEDED} verifications"
         ready = f"is verified, and waits for `eeebot promote {each['cycle']}`"
         yield f"the candidate {each['cycle']} {ready if each['status'] == 'verified' else passes}"
     yield from issues.held(instance)

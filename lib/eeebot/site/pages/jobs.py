@@ -11,7 +11,6 @@ from eeebot.base.text import count
 from eeebot.checks import failing_tests
 from eeebot.fitness import capabilities
 from eeebot.host import exits, host_metrics, schedule
-from eeebot.selfpatch.promoting import PASSES_NEEDED
 from eeebot.site import charts, words
 from eeebot.site.frame import Page
 from eeebot.site.markup import Html, Node, h
@@ -128,6 +127,8 @@ def _promotions(view: View) -> Reading:
         return nothing_yet("No cycle has proposed a change to the harness.")._replace(
             problems=problems
         )
+    from eeebot.selfpatch.promoting import PASSES_NEEDED  # Slow to import.
+
     listed = (
         item(
             badge(each["status"]),

@@ -7,8 +7,6 @@ from typing import Any
 
 from eeebot.base import clock
 from eeebot.base.text import count
-from eeebot.checks import heldout
-from eeebot.demand import goal_gaps
 from eeebot.fitness import scorecard, targets
 from eeebot.fitness.metrics import METRICS, Metric, Target
 from eeebot.site import charts, words
@@ -51,6 +49,9 @@ def _value(miss: targets.Miss) -> str:
 
 def _causes(view: View, miss: targets.Miss) -> list[str]:
     """What a person would look at next."""
+    from eeebot.checks import heldout  # Both are slow to import.
+    from eeebot.demand import goal_gaps
+
     if demand := goal_gaps.as_demand(view.instance, miss):
         return demand["evidence"].splitlines()[1:]
     found: list[str] = []
