@@ -54,12 +54,14 @@ def test_only_the_new_findings_are_told(gate):
 
 
 def test_a_new_suppression_is_shown_to_a_person(gate):
-    verdict = gate.judge({SHELF: SHELF_FILES[SHELF] + "\n\nimport sys  # noqa: F401\n"})
+    imports = "\n\nimport sys  # noqa: F401\nimport re  # noqa: F401\n"
+
+    verdict = gate.judge({SHELF: SHELF_FILES[SHELF] + imports})
 
     assert verdict["result"] == "needs_person"
-    assert {"problem": f"a new `# noqa: F401` in {SHELF} silences a check"}.items() <= verdict[
-        "findings"
-    ][0].items()
+    assert [each["problem"] for each in verdict["findings"]] == [
+        f"a new `# noqa: F401` at {SHELF}:{line} silences a check" for line in (8, 9)
+    ]
 
 
 @pytest.mark.parametrize("path", ["ruff.toml", "scripts/.ruff.toml", ".ignore", "lint.sh"])

@@ -22,9 +22,10 @@ def completeness(report: Report, tool: str, may_be_empty: bool = False) -> Itera
     is_empty = not report.found and not report.tests and not may_be_empty
     if problem := report.problem or (f"{tool} collects nothing" if is_empty else None):
         remedy = "The gate needs a whole run of the tests. Mend what stops it."
+        output = report.output
         if is_empty and not report.problem:
-            remedy = f"Add a test for the change, where {tool} finds it."
-        yield Finding(rule="tests", problem=problem, remedy=remedy, output=report.output)
+            remedy, output = f"Add a test for the change, where {tool} finds it.", ""
+        yield Finding(rule="tests", problem=problem, remedy=remedy, output=output)
 
 
 def renamed(report: Report, moves: Mapping[str, str | None]) -> Report:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _MORE = "… and older ones; -n shows more."
 _MAX_CHANGES = 10
-_MAX_EVIDENCE_LINES = 8
+_MAX_EVIDENCE_LINES, _MAX_EVIDENCE_CHARACTERS = 8, 2000
 
 
 def log(entries: Sequence[Entry], has_more: bool) -> Iterator[str]:
@@ -33,7 +33,9 @@ def log(entries: Sequence[Entry], has_more: bool) -> Iterator[str]:
 def show(entry: Entry) -> Iterator[str]:
     yield "{} {}: {}\n".format(entry["id"], *_state(entry))
     yield from _field("when", _when(entry))
-    yield from _demand(entry["demand"], entry["demand"]["evidence"])
+    demand = entry["demand"]
+    is_long = len(demand["evidence"]) > _MAX_EVIDENCE_CHARACTERS  # It would bury the verdict.
+    yield from _demand(demand, demand["title"] if is_long else demand["evidence"])
     if proposal := entry.get("proposal"):
         yield from _field("proposal", proposal["title"], proposal["plan"])
     if (dedup := entry.get("dedup")) and "match" in dedup:
@@ -53,6 +55,8 @@ def show(entry: Entry) -> Iterator[str]:
     yield from _field("cost", _cost(entry), *calls.fallbacks(entry["model_calls"]))
     if entry["sandbox"] == "none":
         yield from _field("sandbox", "none: its code ran unconfined")
+    if is_long:
+        yield from _field("evidence", demand["evidence"])
     if diff := entry["diff"]:
         yield "\n" + diff.removesuffix("\n")
     elif diff is None:

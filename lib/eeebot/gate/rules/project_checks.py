@@ -41,7 +41,7 @@ def check(candidate: Candidate) -> Iterator[Finding]:
     for path, line, mark in new_suppressions(candidate):
         yield Finding(
             rule=RULE,
-            problem=f"a new `{mark}` in {path} silences a check",
+            problem=f"a new `{mark}` at {path}:{line} silences a check",
             remedy="Mend what the check objects to, if you can.",
             where=f"{path}:{line}",
             needs_person=True,

@@ -64,7 +64,7 @@ class _Search:
         return [
             Finding(
                 rule="proof",
-                problem=f"no passing test enters `{function.name}` in {path}",
+                problem=f"no passing test enters `{function.name}` at {path}:{function.line}",
                 remedy="Add a test that calls it and checks the result.",
                 where=f"{path}:{function.line}",
                 needs_person=True,
