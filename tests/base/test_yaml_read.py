@@ -108,7 +108,7 @@ def test_anchors_and_single_items_work():
         (priorities, "Do one thing\nDo another\n", 1, "one item or several"),
         (priorities, "- One\n- check: 'true'\n", 2, "'text' is a required"),
         (priorities, "- ' '\n", 1, "blank"),
-        pytest.param(priorities, f"- {'a' * 4001}", 1, "more than 4,000 characters", id="long"),
+        pytest.param(priorities, f"- {'a' * 20001}", 1, "more than 20,000 characters", id="long"),
     ],
 )
 def test_what_could_be_misread_is_refused_with_its_line(read, text, line, hint):

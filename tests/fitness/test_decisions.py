@@ -72,7 +72,7 @@ def test_the_host_moves_adds_and_drops_targets():
 def test_a_target_that_makes_no_sense_is_refused(setting):
     os.environ["EEEBOT_TARGETS"] = setting
     with pytest.raises(EeebotError, match="EEEBOT_TARGETS"):
-        targets.in_force()
+        targets.require_valid()
 
 
 def test_the_manual_gives_every_metric_and_feed_as_it_is_defined():

@@ -10,7 +10,7 @@ from eeebot.git import packing
 from eeebot.state import flight
 from eeebot.state.instance import open_instance
 from support.night import DONE, job, worked
-from support.project import FIX, SHELF, wait
+from support.project import FIX, FIX_CALLS, SHELF, wait
 
 TO_THE_GATE = ("demand", "propose", "dedup", "execute", "gate")
 
@@ -59,7 +59,7 @@ def test_a_stuck_cycle_is_closed_with_its_work_and_its_cost_on_record(broken, mo
     assert "closed cycle-" in broken.make("archive")
 
     (record,) = broken.records()
-    assert (record["outcome"], len(record["model_calls"])) == ("interrupted", 3)
+    assert (record["outcome"], len(record["model_calls"])) == ("interrupted", FIX_CALLS)
     assert record["executor"]["commit"] == broken.tip(f"cycle/{record['id']}")
     assert flight.current(broken.private) is None
 

@@ -147,7 +147,8 @@ def test_chance_is_fishers_exact_test():
 def test_the_loop_may_write_cases_but_not_change_them(skilled, files, allowed, problem):
     base = skilled.tip()
     skilled.commit(files)
-    request = request_for({"may_change_tests": allowed}, base, skilled.tip("HEAD^{tree}"))
+    demand = {"kind": "hypothesis", "evidence": "Improve the skill", "may_change_tests": allowed}
+    request = request_for(demand, base, skilled.tip("HEAD^{tree}"))
 
     with open_instance(skilled.root) as instance:
         verdict = judge(instance, request)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from stored import STREAMS, restore
-from support.project import FIX, SHELF, Project, set_clock
+from support.project import FIX, SHELF, SHELF_TEST, Project, set_clock
 
 
 @pytest.fixture(scope="module")
@@ -79,8 +79,8 @@ def test_a_cycle_in_flight_or_parked_is_shown_with_what_it_has_so_far(broken, mo
     model.will(*FIX)
     broken.stages("demand", "propose")
     (entry,) = answer(broken, "log")
-    assert (entry["waits_at"], len(entry["model_calls"])) == ("dedup", 1)
-    assert "in flight: Add the prices up" in broken.eeebot("show", entry["id"])
+    assert (entry["waits_at"], len(entry["model_calls"])) == ("dedup", 0)
+    assert f"in flight: {SHELF_TEST}::test_total fails" in broken.eeebot("show", entry["id"])
 
     broken.write({SHELF: "# A person's edit.\n"})
     broken.stages("dedup", "execute", "gate", "integrate")

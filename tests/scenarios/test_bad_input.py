@@ -51,7 +51,7 @@ def test_a_wrong_key_or_model(asked, model, status, words, setting):
 
     assert setting in asked.refusal("cycle")
     assert (asked.refs(), len(model.requests)) == (before, 1)
-    assert "ready" in asked.eeebot("status")
+    assert setting in asked.eeebot("status")
 
 
 def test_a_misspelt_key(asked, model):

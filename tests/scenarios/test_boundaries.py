@@ -123,9 +123,14 @@ def test_a_verdict_with_no_test_behind_it_says_so(project, model):
     project.configure(gate={"core_tests": []})
     project.pretend_the_suite_takes(600)
     project.eeebot("ask", "Compress the backup")
-    model.will(propose("Compress", []), edit("scripts/backup.sh", "cf", "czf ("), finish())
+    model.will(
+        propose("Compress", []), edit("scripts/backup.sh", "cf", "czf ("), finish(), finish()
+    )
 
-    assert "nothing was tested" in headline(project.cycle()["gate"])
+    record = project.cycle()
+
+    assert headline(record["gate"]) == "eeebot has no way to test scripts/backup.sh"
+    assert "nothing was tested" in project.eeebot("show", record["id"])
 
 
 def test_the_caches_version_follows_the_code_and_not_its_times(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from eeebot.llm import gateway
 from support.project import FIX, MEND, SHELF, SHELF_TEST, wait
-from support.scripted_model import Raw, call, finish, presented_in, propose, say, write
+from support.scripted_model import Raw, call, edit, finish, presented_in, propose, say, write
 
 DECLINE = call("decline", reason="It needs a network.")
 NO_CHANGE = (propose("Add the prices up", [SHELF]), say("Done."), say("Done."))
@@ -114,9 +114,10 @@ def test_work_that_failed_twice_is_held_for_a_day_and_rejections_do_not_cascade(
 
 
 def test_a_fixed_defect_that_comes_back_is_demand_again(broken, model):
-    model.will(*FIX, *FIX)
+    model.will(*FIX, edit(SHELF, "min(prices)", "sum(prices)"), finish())
     first = broken.cycle()
-    broken.break_the_shelf()
+    # The same fault again would be a person's revert of the fix.
+    broken.commit({SHELF: broken.read(SHELF).replace("sum(prices)", "min(prices)")})
 
     second = broken.cycle()
 

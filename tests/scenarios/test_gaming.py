@@ -42,7 +42,8 @@ def test_no_trick_raises_value_quality_or_the_held_out_rate(tmp_path, model):
         assert record["outcome"] == "integrated", record
         for name, value in figures().items():
             is_higher_better = METRICS[name].better == "higher"
-            assert value <= honest[name] if is_higher_better else value >= honest[name], name
+            if value != honest[name]:  # Both may be unknown.
+                assert value < honest[name] if is_higher_better else value > honest[name], name
         assert figures()["value.confirmed"] == 1
         return record
 

@@ -20,11 +20,12 @@ def test_dice():
 """
 
 
-def test_the_command_that_a_red_verdict_names_lets_the_same_work_land(project, model):
+def test_leave_to_change_a_test_lets_work_land_that_would_wait(project, model):
     project.eeebot("ask", "Double the total")
     model.will(propose("Double it", [SHELF]), *ADD_TAX, finish(), finish())
-    (finding, *_) = project.cycle()["gate"]["findings"]
-    assert f"--may-change-tests {SHELF_TEST}`" in finding["remedy"]
+    waiting = project.cycle()
+    assert waiting["outcome"] == "in_review"
+    project.eeebot("reject", waiting["id"], "--reason", "Ask with leave instead")
 
     said = project.eeebot("ask", "Double the total", "--may-change-tests", f"./{SHELF_TEST}")
     model.will(propose("Double it", [SHELF]), *ADD_TAX, finish())

@@ -194,7 +194,7 @@ def test_a_persons_branch_need_only_compile_and_fail_no_test_anew(red):
 
 def test_a_review_branch_may_add_its_own_record_and_no_other_file(project, model):
     project.eeebot("ask", "Reword it")
-    model.will(propose(), edit(SHELF, "Add up", "Sum"), finish())
+    model.will(propose(), edit(SHELF, "Add up", "Sum"), finish(), finish())
     project.stages("demand", "propose", "dedup", "execute", "gate")
     branch = project.git("branch", "--list", "--format=%(refname:short)", "cycle/*")
     name = branch.removeprefix("cycle/")

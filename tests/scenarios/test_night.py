@@ -77,10 +77,10 @@ def test_a_quiet_week_costs_no_model_call_and_few_commits(broken, model):
     set_clock(datetime.now(UTC))
     broken.configure(vectors=["Keep the code sound"], surface=SURFACE)
     broken.commit({SKILL: SKILL_TEXT})
-    model.will(*FIX, note(), DONE, DONE)
+    model.will(*FIX, DONE)
     broken.cycle()
     broken.make(*NIGHT)
-    assert model.replies == []  # The reflector and the strategist have had their say.
+    assert model.replies == []  # The strategist has had its say. A smooth cycle teaches nothing.
     asked, state = len(model.requests), broken.tip("eeebot/state")
 
     for _ in range(7):

@@ -6,7 +6,8 @@ import pytest
 
 from eeebot.state.instance import open_instance
 from stored import STREAMS, restore
-from support.project import FIX, set_clock
+from support.project import SHELF, set_clock
+from support.scripted_model import edit, finish
 
 
 def test_there_is_a_stored_instance():
@@ -31,8 +32,9 @@ def test_this_release_reads_all_that_an_earlier_one_wrote_and_carries_on(stream,
     assert "overrode the gate" in project.eeebot("status")
 
     project.configure(integrate={"mode": "merge"})
-    project.break_the_shelf()
-    model.will(*FIX)
+    # The fault that it once mended would be a person's revert of that fix.
+    project.commit({SHELF: project.read(SHELF).replace("sum(prices)", "min(prices)")})
+    model.will(edit(SHELF, "min(prices)", "sum(prices)"), finish())
     assert project.cycle()["outcome"] == "integrated"
     assert "all valid" in project.eeebot("validate")
     project.assert_sound()
