@@ -80,7 +80,7 @@ def test_a_cycle_in_flight_or_parked_is_shown_with_what_it_has_so_far(broken, mo
     broken.stages("demand", "propose")
     (entry,) = answer(broken, "log")
     assert (entry["waits_at"], len(entry["model_calls"])) == ("dedup", 0)
-    assert f"in flight: {SHELF_TEST}::test_total fails" in broken.eeebot("show", entry["id"])
+    assert f"in flight: Fix: {SHELF_TEST}::test_total" in broken.eeebot("show", entry["id"])
 
     broken.write({SHELF: "# A person's edit.\n"})
     broken.stages("dedup", "execute", "gate", "integrate")
