@@ -54,6 +54,8 @@ def test_a_file_may_have_a_name_in_latin_1(broken, model, tmp_path):
     assert record["id"] in broken.eeebot("why", broken.root / LATIN)
     broken.eeebot("site", "--out", tmp_path / "site")
     broken.eeebot("validate")
+    broken.eeebot("revert", record["id"])
+    assert "More." not in broken.read(LATIN)
     broken.assert_sound()
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from eeebot.base.text import printable
 from eeebot.git.repository import Change, Entry, Repository
 from eeebot.runners.table import belongs_to_tests
 from eeebot.state.history import History
@@ -41,7 +42,8 @@ def changes_of(repository: Repository, landed: Cycle) -> dict[str, Change]:
     for old, new in ((next(iter(parents), None), merge), (work["base"], work.get("commit"))):
         if old and new and repository.has(old) and repository.has(new):
             changes = repository.changes(old, new).items()
-            return {path: change for path, change in changes if path in work.get("files", [])}
+            own = work.get("files", [])  # As a record spells them.
+            return {path: change for path, change in changes if printable(path) in own}
     return {}
 
 
