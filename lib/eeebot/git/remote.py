@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
+from urllib.parse import unquote
 
 from dulwich.client import GitClient, LocalGitClient
 from dulwich.object_store import ObjectStoreGraphWalker
@@ -196,6 +197,8 @@ class Remote:
                 f"integrate.remote is {self.name}, and this repository has no such remote",
                 f"Add it with `git remote add {self.name} URL`.",
             )
+        if url.startswith("file:///"):
+            url = unquote(url.removeprefix("file://"))
         if ":" not in url.partition("/")[0]:
             url = str(root / os.path.expanduser(url))
             url = url if os.path.exists(url) or url.endswith(".git") else f"{url}.git"
