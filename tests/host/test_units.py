@@ -37,7 +37,8 @@ def test_every_units_own_command_line_runs_and_its_exit_is_recorded(broken, mode
     installed = install()
     jobs = [job.name for job in schedule.jobs() if job.period]
 
-    for job in reversed(jobs):  # The cycle last, so that the night has nothing to ask a model.
+    # These two last, so that the night has nothing to ask a model about.
+    for job in sorted(reversed(jobs), key=lambda job: job in ("survey", "cycle")):
         done = units.start(installed, job)
         assert done.returncode == 0 and done.stdout, f"{job}: {done.stderr}"
         assert exits.last(broken.private, job).result == "success"
@@ -76,7 +77,7 @@ def test_a_cycle_that_crashes_at_import_is_reported_once_and_so_is_its_recovery(
 
     [message] = inbox.take()
     assert "cycle failed (3 runs in a row since " in message
-    assert message.endswith("ImportError: half an upgrade")
+    assert "ImportError: half an upgrade" in message and "Traceback" not in message
     installed.env_file.write_text(sound)
     units.start(installed, "cycle")
     units.start(installed, "heartbeat")
@@ -141,10 +142,11 @@ def test_two_instances_share_the_templates_until_both_are_removed(project, insta
     assert "is taken by" in second.refusal("install", "--root", root, "--name", first.name)
     systemd.install(installation.plan(second.root, "user", None, [], root), None)
     enabled = [link.name for link in first.units.glob("*.wants/*")]
-    assert len(enabled) == 29 and f"eeebot-serve@{first.name}.service" not in enabled
+    jobs = len(schedule.jobs())
+    assert len(enabled) == 2 * jobs - 1 and f"eeebot-serve@{first.name}.service" not in enabled
 
     project.eeebot("install", "--root", root, "--remove")
-    assert [link.exists() for link in first.units.glob("*.wants/*")] == [True] * 15
+    assert [link.exists() for link in first.units.glob("*.wants/*")] == [True] * jobs
     second.eeebot("install", "--root", root, "--remove", "--name", "second")
 
     assert not list(first.units.rglob("eeebot*")) and first.env_file.exists()

@@ -9,6 +9,7 @@ from eeebot.base import clock
 from eeebot.base.text import count, one_line
 from eeebot.gate.verdicts import headline, proof_line, reason_line
 from eeebot.llm import calls, prices
+from eeebot.state import cycles
 from eeebot.state.records import Demand, Verdict
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def _field(label: str, *texts: str | None) -> Iterator[str]:
 
 def _state(entry: Entry) -> tuple[str, str]:
     if stage := entry.get("waits_at"):
-        title = entry["proposal"]["title"] if "proposal" in entry else entry["demand"]["title"]
+        title = cycles.title(entry)
         return ("parked", title) if stage == "parked" else ("in flight", f"{title} (at `{stage}`)")
     undone = f" (reverted by {entry['reverted_by']})" if "reverted_by" in entry else ""
     return entry["outcome"], entry["reason"] + undone
