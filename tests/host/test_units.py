@@ -36,9 +36,9 @@ def test_every_units_own_command_line_runs_and_its_exit_is_recorded(broken, mode
     model.will(*FIX)
     installed = install()
     jobs = [job.name for job in schedule.jobs() if job.period]
+    last = ["survey", "cycle"]  # So that the night has nothing to ask a model about.
 
-    # These two last, so that the night has nothing to ask a model about.
-    for job in sorted(reversed(jobs), key=lambda job: job in ("survey", "cycle")):
+    for job in (*(each for each in jobs if each not in last), *last):
         done = units.start(installed, job)
         assert done.returncode == 0 and done.stdout, f"{job}: {done.stderr}"
         assert exits.last(broken.private, job).result == "success"
