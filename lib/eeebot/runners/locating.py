@@ -37,14 +37,20 @@ def program(name: str, usual: Sequence[str]) -> Path | None:
     return Path(os.path.abspath(found)) if found else None
 
 
-@cache
 def ask(program: Path, *arguments: str, within: Path = Path("/")) -> list[str]:
     """The lines that it prints. This runs outside the sandbox, so it must run no project's code."""
+    return _ask(program, arguments, within, frozenset((os.environ | _OFFLINE).items()))
+
+
+@cache
+def _ask(
+    program: Path, arguments: Sequence[str], within: Path, environment: frozenset[tuple[str, str]]
+) -> list[str]:
     try:
         answer = subprocess.run(
             [program, *arguments],
             cwd=within,
-            env=os.environ | _OFFLINE,
+            env=dict(environment),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=60,
