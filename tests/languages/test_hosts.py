@@ -14,7 +14,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.checks import causes
 from eeebot.checks.heldout_checker import HeldOut
 from eeebot.checks.running import Checks
-from eeebot.checks.suite import Run
+from eeebot.checks.suite import Run, open_to_chance
 from eeebot.gate.verdicts import explain
 from eeebot.git.repository import Repository
 from eeebot.runners.report import Report
@@ -237,6 +237,23 @@ def node_gate(tmp_path, confined):
     require("node")
     with gate_of(tmp_path, NODE.files) as gate:
         yield gate
+
+
+@pytest.mark.parametrize(
+    ("line", "is_open"),
+    [
+        ("const { a } = require('./other');", False),
+        ("const at = Date.now();", True),
+        ("import {\n  a,\n} from 'left-pad';", True),
+        ("require('../dist/built');", True),
+        ("require(name);", True),
+    ],
+)
+def test_javascript_is_repeated_only_if_it_imports_chance(node_gate, line, is_open):
+    tree = node_gate.tree({NODE.code: line, "src/other.js": "", "src/unused.js": "Math.random()"})
+    checks = Checks(node_gate.instance, node_gate.instance.settings(node_gate.base)["gate"])
+
+    assert any(open_to_chance(Run(checks, tree), Report(), [NODE.test])) == is_open
 
 
 def test_only_a_run_on_main_writes_the_cache_that_others_start_from(node_gate):

@@ -134,10 +134,24 @@ def open_to_chance(run: Run, report: Report, names: Collection[str]) -> list[str
             number for number, line in enumerate(source.splitlines(), 1) if pattern.search(line)
         }
 
+    @cache
+    def imports_chance(test: str) -> bool:
+        """What it imports from outside the tree, such as a built file, may do anything."""
+        graph = table.import_graph(repository, run.checks.cache, run.tree)
+        sources = [path for path in graph.needed_by([test]) if table.of_file(path)]
+        names = (name for path in sources for name in graph.mentions.get(path, ()))
+        return (
+            test not in graph.files
+            or any(map(chancy_lines, sources))
+            or not all(map(graph.named, names))
+        )
+
     def is_open(name: str) -> bool:
         reads = report.reads.get(name, ())
-        if name not in lines or UNSEEN in reads:
+        if UNSEEN in reads:
             return True
+        if name not in lines:
+            return not table.of_test(name).chance_by_imports or imports_chance(file_of(name))
         at_import = lines.get(OUTSIDE, {}).items()
         ran = [
             *lines[name].items(),

@@ -289,7 +289,7 @@ class TestComparison:
         """Those that could vary, that failed before, or that the change does not explain."""
         doubted = {*open_to_chance(own, self.report, names), *self._failed_before()}
         lines, changed = self.report.lines or {}, self._candidate.changes.keys()
-        return [name for name in names if name in doubted or changed.isdisjoint(lines[name])]
+        return [n for n in names if n in doubted or (n in lines and changed.isdisjoint(lines[n]))]
 
     def _failed_before(self) -> list[str]:
         return self._candidate.cache.get("failed attempts", self._candidate.request["base"]) or []

@@ -66,6 +66,7 @@ class Runner(ABC):
     is_transpiled = False  # Whether a build often turns its source files into others of its kind.
     selects_by_lines = False  # Whether it has `select`, and can run single tests.
     chance: str = ""  # A pattern for the lines that can make a result vary. By default, any.
+    chance_by_imports = False  # Whether the import graph shows all the code that a test may run.
     routine_commands: str = ""  # A pattern for commands that every task runs.
 
     @abstractmethod

@@ -57,7 +57,12 @@ class Node(ProjectRunner):
         "compiled code, which nobody can review": "*.node",
     }
     leftovers = ("node_modules", "*.tsbuildinfo", ".eslintcache")
-    is_transpiled = True
+    is_transpiled = chance_by_imports = True
+    chance = (  # Any package but the test tool counts, and so does a computed import.
+        r"\b(random|crypto|Date|Temporal|performance|process|fetch|Worker|WeakRef|import\.meta)\b"
+        r"|\b(set(Timeout|Interval|Immediate)|require(Actual)?\(\s*[^\s'\"]|import\(\s*[^\s'\"])"
+        r"""|\b(from|import|require)\s*\(?\s*["'](?!\.|node:test|(node:)?assert|vitest|@jest/)"""
+    )
     routine_commands = r"(npm test|npx (jest|vitest)|node --test)( .*)?"
     definition = (
         r"([ \t]*)(?:export +)?(?:default +)?(?:async +)?"
