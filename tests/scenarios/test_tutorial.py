@@ -10,10 +10,16 @@ CART = """def total(prices): return sum(prices)
 def average(prices): return total(prices) / len(prices)
 """
 TEST = "import cart\ndef test_average(): assert cart.average([1, 3]) == 2\n"
+LIMIT = """import cart, pytest
+def test_limit():
+    assert cart.discount(200, 100) == 0
+    with pytest.raises(ValueError): cart.discount(200, 101)
+"""
 
 
 def test_the_tutorials_commands_do_what_it_says(tmp_path, model):
-    blocks = re.findall(r"```sh\n(.*?)```", (HOME / "docs/tutorial.md").read_text(), re.DOTALL)
+    page = (HOME / "docs/tutorial.md").read_text()
+    blocks, shown = (re.findall(f"(?s)```{kind}\n(.*?)```", page) for kind in ("sh", "text"))
     command = f'eeebot() {{ "{sys.executable}" -m eeebot "$@"; }}\n'
     for who in ("AUTHOR", "COMMITTER"):
         os.environ.update({f"GIT_{who}_NAME": "person", f"GIT_{who}_EMAIL": "person@localhost"})
@@ -22,8 +28,8 @@ def test_the_tutorials_commands_do_what_it_says(tmp_path, model):
         write("cart.py", CART),
         write("tests/test_average.py", TEST),
         finish("Add an average"),
-        write("tests/test_tax.py", "import cart\ndef test_tax(): assert cart.with_tax(4) == 5\n"),
-        finish("Test the tax"),
+        write("tests/test_limit.py", LIMIT),
+        finish("Test the limit of a discount"),
     )
 
     printed = run("sh", "-ec", command + "".join(blocks), cwd=tmp_path).stdout
@@ -35,5 +41,4 @@ def test_the_tutorials_commands_do_what_it_says(tmp_path, model):
         "reverted",
     ]
     assert "+def average" in printed and "average" not in shop.read("cart.py")
-    assert "Test cart.with_tax" in printed
-    assert "now catch 1 seeded fault in with_tax" in printed
+    assert shown and all(line in printed for line in "".join(shown).splitlines()), printed
