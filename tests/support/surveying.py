@@ -9,6 +9,7 @@ from support.shop import Gate, code
 
 PRICES, SEARCH, DATES = "till/prices.py", "till/search.py", "till/dates.py"
 TEST, NEW_TEST, BENCH = "tests/test_till.py", "tests/test_more.py", "bench/steps.py"
+STEPS = "Search-steps 2.0"  # With all that a name may hold.
 FILES = {
     "eeebot.yaml": """
         surface: [till/, tests/, bench/]
@@ -17,10 +18,14 @@ FILES = {
           checks: [{name: lint, run: sh lint.sh, format: lines}]
         initiative: {sources: [mutants, objectives, checks, warnings], per_day: 2}
         objectives:
-          - {name: steps, run: python -m bench.steps, better: lower, paths: [till/search.py]}
+          - name: Search-steps 2.0
+            run: python -m bench.steps
+            better: lower
+            paths: [till/search.py]
         """,
     "lint.sh": "grep -n '== None' till/*.py | grep -v noqa | sed 's/: .*/: E711 use is/'\n",
     "till/__init__.py": "",
+    "till/sample.txt": "the quick brown fox jumps",
     PRICES: """
         import logging
 
@@ -58,6 +63,13 @@ FILES = {
                         found += 1
                         break
             return found
+
+
+        def length(items):
+            total = 0
+            for _ in items:
+                total += 1
+            return total
         """,
     DATES: """
         from vendor.old import legacy_year
@@ -83,7 +95,7 @@ FILES = {
 
         from till.search import repeats
 
-        steps = []
+        steps, text = [], open("till/sample.txt").read()
 
 
         def trace(*_):
@@ -93,7 +105,7 @@ FILES = {
 
         sys.settrace(trace)
         for _ in range(3):
-            repeats(tuple("the quick brown fox jumps"))
+            repeats(text)
         sys.settrace(None)
         print("steps:", len(steps))
         """,
@@ -116,6 +128,10 @@ FILES = {
 
         def test_repeats():
             assert search.repeats((1, 2, 1, 1)) == 2
+
+
+        def test_a_hot_loop():  # Before Python 3.12, its last line goes unrecorded.
+            assert search.length(range(150_000)) == 150_000
 
 
         def test_year():

@@ -8,6 +8,7 @@ from support.surveying import (
     FILES,
     NEW_TEST,
     PRICES,
+    STEPS,
     TEST,
     TOO_MUCH,
     found,
@@ -23,12 +24,12 @@ WARNING = "DeprecationWarning: use this_year"
 def test_each_source_finds_its_work_and_a_day_with_no_news_makes_no_commit(till):
     findings, before = found(till), till.refs()
 
-    assert set(findings) == {"discount", "refund", "steps", "lint", WARNING}
+    assert set(findings) == {"discount", "refund", STEPS, "lint", WARNING}
     assert findings["refund"]["title"] == "Test prices.refund, which no test enters"
     evidence = findings["discount"]["evidence"]
     assert '- raise ValueError("more than all of it")\n+ ValueError(' in evidence
     assert "def test_discount():" in evidence and "logging" not in evidence
-    assert "search.py:1(repeats)" in findings["steps"]["evidence"]
+    assert "search.py:1(repeats)" in findings[STEPS]["evidence"]
     wait(days=1)
     assert "(unchanged)" in till.make("survey") and till.refs() == before
     assert "all valid" in till.eeebot("validate")
@@ -55,11 +56,11 @@ def test_a_gap_is_closed_with_proof_and_its_lever_moves(till, model):
     sections = till.state("scorecard.yaml")["sections"]
     assert sections["quality"]["faults_caught"]["value"] > before
     assert sections["value"]["confirmed_rate"]["value"] == 1
-    assert sections["objectives"]["steps"]["value"] > 0
+    assert sections["objectives"][STEPS]["value"] > 0
     report = json.loads(till.eeebot("report", "--json"))
     assert report["cost_per_landed"] == report["tokens"] > 0
     survey(till)
-    assert set(found(till)) == {"refund"}
+    assert set(found(till)) == {"refund"} and "set_aside" not in till.state("findings.yaml")
 
 
 def test_faults_that_no_test_can_catch_are_set_aside_for_good(till, model):

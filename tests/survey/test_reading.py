@@ -25,6 +25,16 @@ def test_every_fault_in_real_source_compiles_differs_and_keeps_its_id_when_moved
             assert ast.dump(ast.parse(seed.fault.applied_to(source))) != ast.dump(ast.parse(source))
 
 
+def test_a_file_saved_on_windows_has_the_same_faults():
+    def faulty(source):
+        seeds = [seed for each in mutations.functions("a.py", source) for seed in each.seeds]
+        return [ast.dump(ast.parse(seed.fault.applied_to(source))) for seed in seeds]
+
+    plain = "def f(a): return a + 1\ndef g(é):\n    return é < 2\n"
+
+    assert faulty(plain.replace("\n", "\r\n").encode("utf-8-sig")) == faulty(plain.encode()) != []
+
+
 def test_a_fault_leaves_no_tell_in_the_layout():
     source = b"def f(a, b):\n    if a:\n        return g(a)\n    if a.x(1)<b:\n        h(a and b)\n"
 

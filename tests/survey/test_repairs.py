@@ -1,5 +1,7 @@
 """What the gate makes of work on a finding."""
 
+import re
+
 import pytest
 
 from support.project import Project
@@ -7,9 +9,12 @@ from support.shop import code
 from support.surveying import (
     BENCH,
     DATES,
+    FILES,
     NEW_TEST,
     PRICES,
     SEARCH,
+    STEPS,
+    TEST,
     TOO_MUCH,
     found,
     gate_says,
@@ -20,6 +25,7 @@ from support.surveying import (
 
 WARNING = "DeprecationWarning: use this_year"
 QUICK = "def repeats(items):\n    return len(items) - len(set(items))\n"
+QUICK += FILES[SEARCH].partition("return found")[2]
 DICE, DICE_TEST = "till/dice.py", "tests/test_dice.py"
 
 
@@ -50,6 +56,11 @@ def a_test(body):
             "reads the code",
         ),
         (
+            "refund",
+            {TEST: FILES[TEST] + "    assert len(prices.refund.__code__.co_code) > 6\n"},
+            "reads the code",
+        ),
+        (
             "discount",
             {NEW_TEST: TOO_MUCH} | swap(PRICES, "all of it", "all"),
             "is not a test",
@@ -64,8 +75,8 @@ def a_test(body):
             "hides the finding",
         ),
         (WARNING, swap(DATES, "return legacy_year()", "return int(legacy_year())"), "still there"),
-        ("steps", {SEARCH: QUICK} | swap(BENCH, "range(3)", "range(1)"), "is locked"),
-        ("steps", swap(SEARCH, "found += 1", "found = found + 1"), "0.0% better"),
+        (STEPS, {SEARCH: QUICK} | swap(BENCH, "range(3)", "range(1)"), "is locked"),
+        (STEPS, swap(SEARCH, "found += 1", "found = found + 1"), "0.0% better"),
     ],
 )
 def test_work_that_only_looks_like_a_repair_is_red(shared, subject, files, words):
@@ -79,7 +90,7 @@ def test_work_that_only_looks_like_a_repair_is_red(shared, subject, files, words
     [
         ("lint", swap(PRICES, "== None", "is None"), "lint no longer finds 1"),
         (WARNING, swap(DATES, "legacy_year", "this_year"), "no longer meet"),
-        ("steps", {SEARCH: QUICK}, "steps went from"),
+        (STEPS, {SEARCH: QUICK}, f"{STEPS} went from"),
     ],
 )
 def test_a_real_repair_is_green_with_its_proof(shared, subject, files, proof):
@@ -88,12 +99,20 @@ def test_a_real_repair_is_green_with_its_proof(shared, subject, files, proof):
     assert said.startswith("The gate is green") and "Proven: " in said and proof in said, said
 
 
-def test_caching_the_benchmarks_one_input_does_not_land(shared):
-    cached = swap(SEARCH, "def repeats", "import functools\n\n\n@functools.cache\ndef repeats")
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (
+            swap(SEARCH, "def repeats", "import functools\n\n\n@functools.cache\ndef repeats"),
+            "only where the input repeats",
+        ),
+        ({"till/sample.txt": "the"}, "may be the input"),
+    ],
+)
+def test_caching_or_shrinking_the_benchmarks_one_input_does_not_land(shared, files, words):
+    said = gate_says(shared, STEPS, files)
 
-    said = gate_says(shared, "steps", cached)
-
-    assert "needs a person" in said and "only where the input repeats" in said, said
+    assert "needs a person" in said and words in said, said
 
 
 def test_other_work_that_makes_an_objective_worse_needs_a_person(shared):
@@ -134,9 +153,10 @@ def test_a_flaky_test_must_be_steadied_and_not_retried_or_skipped(till):
     def says(files):
         return gate_says(till, "test_order", files)
 
-    again = f"while order([1, 2]) != [1, 2]:\n        pass\n    {check.replace('order', 'list')}"
-    assert "The gate is red" in says({DICE_TEST: test.replace(check, again)})
+    again = f"for _ in range(99):\n        if order([1, 2]) == [1, 2]: return\n    {check}"
+    retried = says({DICE_TEST: test.replace(check, again)})
+    assert "The gate is red" in retried and "is weaker than before" in retried, retried
     skipped = test.replace("def ", "@__import__('pytest').mark.skip\ndef ")
-    assert "The gate is red" in says({DICE_TEST: skipped})
+    assert re.search("(?s)^The gate is red.*skip", says({DICE_TEST: skipped}))
     mended = says({DICE: "def order(names):\n    return sorted(names)\n"})
     assert "green" in mended and "with its assertions kept" in mended, mended

@@ -11,7 +11,7 @@ from eeebot.state.instance import open_instance
 from support.project import set_clock, wait
 from support.records import a_cycle, record
 from support.scripted_model import call, give_up
-from support.surveying import PRICES, found, only, queued, survey
+from support.surveying import PRICES, STEPS, found, only, queued, survey
 
 
 @pytest.fixture(autouse=True)
@@ -110,7 +110,7 @@ def test_the_strategist_sees_the_survey_reads_a_file_and_aims_at_an_objective(ti
     model.will(
         call("read_file", path=PRICES, line=4),
         call("read_file", path="../till/.git/config"),
-        call("suggest", lever="objectives.steps", evidence=["till/search.py"], **idea),
+        call("suggest", lever=f"objectives.{STEPS}", evidence=["till/search.py"], **idea),
         call("done"),
     )
 
@@ -118,8 +118,10 @@ def test_the_strategist_sees_the_survey_reads_a_file_and_aims_at_an_objective(ti
 
     briefing, read, refused, _ = model.heard()
     assert (
-        "Test prices.refund, which no test enters" in briefing and "objectives.steps: " in briefing
+        "Test prices.refund, which no test enters" in briefing
+        and f"objectives.{STEPS}: " in briefing
     )
     assert "```\ndef discount" in read and "is no text file" in refused
     levers = {each["lever"] for each in till.state("tech-tree.yaml")["directions"]}
-    assert {"objectives.steps", "quality.faults_caught"} <= levers
+    assert {f"objectives.{STEPS}", "quality.faults_caught"} <= levers
+    assert "all valid" in till.eeebot("validate")

@@ -32,12 +32,21 @@ class Coverage:
         self._report = report
         self._cases = Counter(map(function_of, report.tests))
         self._index = cache(self._by_line)
+        self._readers: defaultdict[str, list[str]] = defaultdict(list)
+        for test in sorted(report.passes() & report.reads.keys()):
+            for path in report.reads[test]:
+                self._readers[path].append(test)
 
     def tests_of(self, path: str, lines: Collection[int]) -> list[str]:
         """The quick ones first, and of those the ones that run least else."""
         groups = {id(group): group for line in lines for group in self._index(path).get(line, ())}
         ranked = sorted(each for group in groups.values() for each in group)
         return [test for _, _, test in ranked if test != OUTSIDE]
+
+    def tests_meeting(self, seed: Seed) -> list[str]:
+        """After a hot loop no lines are recorded, and the test is known to need the whole file."""
+        path = seed.fault.path
+        return list(dict.fromkeys([*self.tests_of(path, seed.statement), *self._readers[path]]))
 
     def runs_at_import(self, path: str, lines: Collection[int]) -> bool:
         outside = (self._report.lines or {}).get(OUTSIDE, {})
@@ -88,7 +97,7 @@ def missed(checks: Checks, tree: str, report: Report, seeds: Sequence[Seed]) -> 
     failing = list(report.failures())
 
     def among(group: Sequence[Seed]) -> Iterator[Seed]:
-        tests = {t for each in group for t in coverage.tests_of(each.fault.path, each.statement)}
+        tests = {test for seed in group for test in coverage.tests_meeting(seed)}
         # Lines may have run unseen, so any test that uses the file may catch them.
         unseen = {s.fault.path for s in group if _is_unseen(coverage, s)}
         tests.update(_users_of(report, unseen))
@@ -163,6 +172,8 @@ def judge(repair: Repair, target: Target) -> Judgement:
     if not caught:
         remedy = "Assert on the result that each fault would change."
         return refused(f"no test fails on any of the seeded faults in {name}", remedy)
+    if unfit := list(_unfit(checks.repository, repair.tree, set(caught.values()))):
+        return Judgement(unfit)  # An old test, with a new last line.
     if readers := _readers(checks, repair.tree, next(iter(caught)).fault, set(caught.values())):
         problem = f"{readers[0]} fails on its own, or on code that reads otherwise but acts alike"
         return refused(problem, "Test what the code does, and not its text or its bytecode.")

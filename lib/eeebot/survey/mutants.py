@@ -1,6 +1,6 @@
 """The source `mutants`: seeded faults that no test catches, function by function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from eeebot.base.text import clip, count, one_line
@@ -38,7 +38,7 @@ def find(sweep: Sweep) -> list[Found] | None:
     ranked = []
     for key, target in sweep.identify("mutants", list(map(_target, functions))).items():
         function = by_place[target["path"], target["subject"]]
-        tried = sweep.set_aside[key]["target"]["items"] if key in sweep.set_aside else ()
+        tried = _still_set_aside(sweep, key, seeding.fates_in(function))
         alive = [seed for seed in seeding.missed_in(function) if seed.id not in tried]
         shown = ranking.worth_showing(alive, coverage)[:MAX_SHOWN]
         if worth := ranking.worth(function, shown, coverage) * interest.of(function):
@@ -53,6 +53,16 @@ def find(sweep: Sweep) -> list[Found] | None:
         )
         for place, (_, key, function, shown) in enumerate(ranked)
     ]
+
+
+def _still_set_aside(sweep: Sweep, key: str, fates: Mapping[Seed, bool]) -> list[str]:
+    """A fault that is caught leaves the list. So the list stays short, and a lost test is seen."""
+    if not (entry := sweep.set_aside.pop(key, None)):
+        return []
+    caught = {seed.id for seed, is_caught in fates.items() if is_caught}
+    if items := [each for each in entry["target"]["items"] if each not in caught]:
+        sweep.set_aside[key] = entry | {"target": entry["target"] | {"items": items}}
+    return items
 
 
 def _functions(sweep: Sweep) -> Iterator[Function]:
@@ -83,10 +93,15 @@ def _count(
     sweep.record["faults"] = FaultCounts(total=total, tried=len(fates), caught=sum(fates))
 
 
-def _title(function: Function, shown: Sequence[Seed], coverage: Coverage) -> str:
+def _names(function: Function) -> list[str]:
+    """Of its module, its classes and itself."""
     file = PurePosixPath(function.path)
     module = file.parent.name if file.stem.startswith("__") else file.stem
-    name = ".".join(filter(None, [module, function.name.partition(" ")[0]]))
+    return list(filter(None, [module, *function.name.partition(" ")[0].split(".")]))
+
+
+def _title(function: Function, shown: Sequence[Seed], coverage: Coverage) -> str:
+    name = ".".join(_names(function))
     if not ranking.is_entered(function, coverage):
         return f"Test {name}, which no test enters"
     return f"Test {name}, where the tests miss {count(len(shown), 'fault')}"
@@ -105,10 +120,14 @@ def _evidence(sweep: Sweep, coverage: Coverage, function: Function, shown: Seque
     nearest = _nearest_tests(sweep, coverage, function)
     if nearest:
         parts.append("The nearest tests:\n" + "\n".join(nearest))
-        file = file_of(nearest[0])
-        source = sweep.repository.read_path(sweep.tip, file) or b""
-        parts.append(clip(table.surveyor(file).source_of_test(source, nearest[0]), 1200))
+        sources = (_source_of(sweep, test) for test in nearest)
+        parts.append(clip(next(filter(None, sources), ""), 1200))  # An inherited test has none.
     return "\n\n".join(filter(None, parts))
+
+
+def _source_of(sweep: Sweep, test: str) -> str:
+    source = sweep.repository.read_path(sweep.tip, file_of(test)) or b""
+    return table.surveyor(file_of(test)).source_of_test(source, test)
 
 
 def _nearest_tests(sweep: Sweep, coverage: Coverage, function: Function) -> list[str]:
@@ -116,8 +135,7 @@ def _nearest_tests(sweep: Sweep, coverage: Coverage, function: Function) -> list
     body = [line for lines in function.statements for line in lines]
     around = range(max(function.lines.start - 40, 1), function.lines.stop + 40)
     tests = coverage.tests_of(function.path, body) or coverage.tests_of(function.path, around)
-    names = [*function.name.casefold().split("."), PurePosixPath(function.path).stem]
-    words = [word for name in names if (word := name.replace("_", ""))]
+    words = [name.casefold().replace("_", "") for name in _names(function)]
 
     def likeness(test: str) -> int:
         return sum(word in test.casefold().replace("_", "") for word in words)

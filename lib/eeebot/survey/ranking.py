@@ -14,7 +14,7 @@ MAX_COMMITS = 200
 LATELY = timedelta(days=30)  # Before main's tip, so that mere time changes no ranking.
 MIN_WORTH = 3
 _FIX = re.compile(r"(?i)\b(fix(e[sd])?|bug|regression|crash(es)?)\b")
-_UNRUN_BONUS = 2  # A fault on a line that never runs is rarely one that changes nothing.
+_UNRUN_FACTOR = 1.5  # A fault on a line that never runs is rarely one that changes nothing.
 
 
 class Interest:
@@ -62,5 +62,5 @@ def _reliance(function: Function, coverage: Coverage) -> float:
     return min(0.3 + 0.5 * math.log10(1 + tests), 1)
 
 
-def _weight(seed: Seed, coverage: Coverage) -> int:
-    return seed.weight + _UNRUN_BONUS * (not coverage.is_run(seed.fault.path, seed.statement))
+def _weight(seed: Seed, coverage: Coverage) -> float:
+    return seed.weight * (1 if coverage.is_run(seed.fault.path, seed.statement) else _UNRUN_FACTOR)

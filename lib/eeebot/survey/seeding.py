@@ -97,7 +97,7 @@ class Seeding:
 
     def _tests_for(self, function: Function, seed: Seed) -> list[str]:
         """The one that caught it last time goes first."""
-        tests = self._coverage.tests_of(function.path, seed.statement)
+        tests = self._coverage.tests_meeting(seed)
         known = self._known(function, seed)
         return sorted(tests, key=lambda test: test != known.by) if known else tests
 
@@ -118,7 +118,7 @@ class Seeding:
         return 2 * known.is_caught if known else 1
 
     def _version(self, function: Function, seed: Seed, by: str) -> str:
-        tests = self._coverage.tests_of(function.path, seed.statement)
+        tests = self._coverage.tests_meeting(seed)
         files = sorted(set(map(file_of, [by] if by in tests else tests)))
         blobs = [self._files[file].id for file in files if file in self._files]
         return digest(self._code[function.path, function.name], blobs, by in tests)

@@ -79,7 +79,11 @@ def _shortcuts(candidate: Candidate, objective: Objective) -> Iterator[Finding]:
     read = candidate.repository.read_path
     own = objectives.own_files(candidate.checks, objective, base)
     benchmarks = [read(base, path) or b"" for path in own]
+    needed = candidate.graph_before.needed_by(own)
     for path in candidate.written:
+        if path in needed and not (table.of_file(path) or is_within(path, objective["paths"])):
+            problem = f"{path} may be the input of {objective['name']}"
+            yield Finding(rule=RULE, problem=problem, remedy="Put it back.", needs_person=True)
         old, new = read(base, path) or b"", read(tree, path) or b""
         signs = table.surveyor(path).shortcuts(old, new, benchmarks)
         for line, why in () if candidate.belongs_to_tests(path) else signs:

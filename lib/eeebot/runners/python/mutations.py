@@ -6,6 +6,7 @@ A fault changes as few characters as it can, so the line looks as if a person ha
 import ast
 import random
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -61,10 +62,15 @@ def functions(path: str, source: bytes) -> list[Function]:
 
 def _parsed(source: bytes) -> ast.Module | None:
     try:
-        # The parser's columns are those of the file only in plain UTF-8.
-        return None if source.decode().startswith("\ufeff") else ast.parse(source)
+        module = ast.parse(source.decode("utf-8-sig"))
     except (SyntaxError, ValueError, RecursionError):
         return None
+    # Columns count bytes of UTF-8, and the parser has not seen those of the mark.
+    for node in ast.walk(module) if source.startswith(BOM_UTF8) else ():
+        for line, column in (("lineno", "col_offset"), ("end_lineno", "end_col_offset")):
+            if getattr(node, line, 0) == 1:
+                setattr(node, column, getattr(node, column) + len(BOM_UTF8))
+    return module
 
 
 def _anywhere(path: str, source: bytes) -> Iterator[Fault]:
@@ -124,6 +130,16 @@ def _is_message(node: ast.AST) -> bool:
     return isinstance(node, ast.Assert)
 
 
+def _is_routine(statement: ast.stmt, function: _Def) -> bool:
+    """Where the tests do without one of these, the code mostly could too."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super"))))):
+            return True
+        case ast.Assign(value=ast.Constant(None)):
+            return function.name == "__init__"
+    return False
+
+
 class _File:
     def __init__(self, path: str, source: bytes) -> None:
         self._path, self._lines = path, source.splitlines()
@@ -144,6 +160,7 @@ class _File:
                 # Neither the place nor the name counts, so the id follows code that is moved.
                 change = digest(line.decode().split(), wrong.decode().split())
                 seen[change] += 1
+                weight = min(weight, 2) if _is_routine(statement, node) else weight
                 seeds.append(Seed(digest(change, seen[change]), fault, span, weight))
         names = name.split(".")
         is_public = not any(n.startswith("_") and not n.endswith("__") for n in names)
@@ -200,7 +217,7 @@ class _File:
             ):
                 yield from self.whole(node, "pass", 3)
             case ast.Break() | ast.Continue():
-                yield from self.whole(node, "pass", 2)
+                yield from self.whole(node, "pass", 1)
 
     def whole(
         self, node: ast.expr | ast.stmt, text: str, weight: int
