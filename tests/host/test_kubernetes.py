@@ -58,7 +58,7 @@ def test_a_jobs_command_clones_with_the_token_and_lands_a_fix(broken, model, tmp
         os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
         assert "EEEBOT_GIT_TOKEN" in run(*container["args"], status=2).stderr
-        assert not folder.exists()
+        assert os.listdir(folder.parent) == []
         login = {"EEEBOT_GIT_USERNAME": git_servers.USER, "EEEBOT_GIT_TOKEN": git_servers.TOKEN}
         said = run(*container["args"], **login).stdout
 
@@ -75,6 +75,8 @@ def test_a_jobs_command_clones_with_the_token_and_lands_a_fix(broken, model, tmp
 
 def test_a_repository_that_is_no_instance_yet_is_cloned_on_its_own_branch(tmp_path):
     plain = Project.create(tmp_path / "plain", {"a.md": "A\n"}, branch="trunk")
+    (tmp_path / "copy").mkdir()
+    assert "Name a new folder" in refusal("clone", "../plain", ".", cwd=tmp_path / "copy")
 
     assert "eeebot init" in eeebot("clone", "plain", "copy", cwd=tmp_path).stdout
 

@@ -1,10 +1,11 @@
 """The first clone of an instance, with the logins that the loop itself uses and without `git`."""
 
 import os
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import lock_descriptor
 
 from eeebot.base import locks
 from eeebot.base.errors import EeebotError
@@ -28,10 +29,12 @@ def clone(url: str, folder: Path) -> bool:
     folder = folder.resolve()
     draft = folder.with_name(f".{folder.name}.cloning")
     make_folder(folder.parent)
-    with FileLock(f"{draft}.lock"):  # Jobs that share a volume may start together.
+    with _alone_in(folder.parent):
         if folder.exists() and (not folder.is_dir() or os.listdir(folder)):
             _require_clone_of(url, folder)
             return False
+        if folder == Path.cwd() or folder.is_mount():
+            raise EeebotError(f"a clone cannot take the place of {folder}", "Name a new folder.")
         remove_tree(draft)
         try:
             with closing(Instance(Repository.create(draft, "main"))) as instance:
@@ -40,6 +43,17 @@ def clone(url: str, folder: Path) -> bool:
         finally:
             remove_tree(draft)
     return True
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Jobs that share a volume may start together. Locking the folder leaves no file behind."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        lock_descriptor(descriptor, blocking=True)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _require_clone_of(url: str, folder: Path) -> None:

@@ -201,7 +201,7 @@ class Remote:
             url = unquote(url.removeprefix("file://"))
         if ":" not in url.partition("/")[0]:
             url = str(root / os.path.expanduser(url))
-            url = url if os.path.exists(url) or url.endswith(".git") else f"{url}.git"
+            url = next(filter(os.path.exists, (url, f"{url}.git")), url)
             if not os.path.exists(url):  # Such as a disk that is not mounted.
                 raise UnreachableError(f"there is no {os.path.normpath(url)}")
         return transport.connect(self.name, url, config, root, self._seconds)
