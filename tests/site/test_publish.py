@@ -110,7 +110,7 @@ def test_a_review_that_is_decided_on_a_later_day_no_longer_waits_on_any_page(bro
     cycle = broken.cycle()
     published(broken)
     wait(days=3)
-    broken.eeebot("reject", cycle["id"])
+    broken.eeebot("reject", cycle["id"], "--reason", "Not now")
 
     published(broken)
 

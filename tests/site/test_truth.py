@@ -159,6 +159,15 @@ def test_a_record_that_cannot_be_read_is_not_taken_for_a_quiet_night(project):
     assert "cycle-ab is damaged" in shown and "Nothing has landed" not in shown
 
 
+def test_broken_settings_are_one_problem_and_the_metrics_still_say_so(project):
+    project.commit({"eeebot.yaml": "surface: ["})
+
+    with open_instance(project.root) as instance:
+        assert b"eeebot_stopped 1" in drawing.draw(instance, "metrics", True)
+    line = part(page(project, "index.html"), "health")
+    assert line.startswith("stopped eeebot.yaml, line 1") and line.count("eeebot.yaml") == 1
+
+
 def test_a_spent_budget_is_on_the_front_page(project):
     project.configure(budget={"tokens_per_day": 0})
     assert "budget is spent" in health(project)
@@ -303,6 +312,15 @@ def test_a_narrow_miss_has_enough_digits_and_a_wrong_target_hides_no_metric(proj
     html = page(project, "scorecard.html")
     assert "EEEBOT_TARGETS" in part(html, "missed-targets") and "35.3%" in part(html, "figures")
     assert "EEEBOT_TARGETS" in health(project)
+
+
+def test_reviews_that_hold_up_the_loop_are_not_all_well(broken, model):
+    broken.configure(integrate={"mode": "review", "max_waiting": 1})
+    model.will(*FIX)
+    name = broken.cycle()["id"]
+
+    assert health(broken).startswith("waiting") and "no new work begins" in health(broken)
+    assert f"eeebot approve {name}" in part(page(broken, "index.html"), "waits-for-you")
 
 
 def test_a_question_waits_with_its_command(project, model):

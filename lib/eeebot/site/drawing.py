@@ -22,8 +22,9 @@ def draw(instance: Instance, path: str, is_local: bool) -> bytes | None:
     from eeebot.audit.status import status_of
     from eeebot.site import prometheus
 
-    status = status_of(instance)
-    return (prometheus.exposition(status) if path == "metrics" else json.dumps(status)).encode()
+    return (
+        prometheus.of(instance) if path == "metrics" else json.dumps(status_of(instance))
+    ).encode()
 
 
 def main(root: str, audience: str, path: str) -> int | str:

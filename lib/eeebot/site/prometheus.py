@@ -1,19 +1,41 @@
 """The status in Prometheus's text format. An unknown figure has no sample, and is never zero."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
-from eeebot.audit.status import Status
+from eeebot.audit.health import Health, health_of
+from eeebot.audit.status import Status, status_of
 from eeebot.base import clock
+from eeebot.base.errors import EeebotError
 from eeebot.fitness.metrics import METRICS
+from eeebot.state.instance import Instance
 from eeebot.state.records import Kind, Probe
 
 _STANDINGS = ("open", "resting", "waiting")
 
 
+def of(instance: Instance) -> str:
+    try:
+        return exposition(status_of(instance))
+    except EeebotError:
+        # Broken settings leave no status, and that is just when an alert must fire.
+        if (health := health_of(instance))["state"] != "stopped":
+            raise
+        return _text(_of_health(health))
+
+
 def exposition(status: Status) -> str:
-    return "".join(f"{line}\n" for family in _families(status) for line in family)
+    return _text(_families(status))
+
+
+def _text(families: Iterable[Iterable[str]]) -> str:
+    return "".join(f"{line}\n" for family in families for line in family)
+
+
+def _of_health(health: Health) -> Iterator[Iterator[str]]:
+    yield _gauge("healthy", "1 while no problem is known.", {"": not health["problems"]})
+    yield _gauge("stopped", "1 while a problem stops all work.", {"": health["state"] == "stopped"})
 
 
 def _families(status: Status) -> Iterator[Iterator[str]]:
@@ -24,9 +46,8 @@ def _families(status: Status) -> Iterator[Iterator[str]]:
         value = status["scorecard"]["sections"][metric.section][metric.name]["value"]
         window = "" if metric.kind == "level" else " Over 7 days."
         yield _gauge(metric.id.replace(".", "_"), metric.meaning + window, {"": value})
+    yield from _of_health(status["health"])
     for name, meaning, value in (
-        ("healthy", "1 while no problem is known.", not status["health"]["problems"]),
-        ("stopped", "1 while a problem stops all work.", status["health"]["state"] == "stopped"),
         ("paused", "1 while the loop is paused.", bool(status["paused"])),
         ("cycle_open", "1 while a cycle is in flight.", bool(status["in_flight"])),
         ("gateway_down", "1 during an outage of the gateway.", "outage" in problems),

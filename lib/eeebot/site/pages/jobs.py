@@ -9,6 +9,7 @@ from eeebot.agent import transcripts
 from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.checks import failing_tests
+from eeebot.checks.validators import ValidatorsFeed
 from eeebot.fitness import capabilities
 from eeebot.host import exits, host_metrics, schedule
 from eeebot.site import charts, words
@@ -109,7 +110,7 @@ def _local_ci(feed: LocalCiFeed) -> Node:
     return items(found or [item(badge("passed"), "No test failed")]), more
 
 
-def _validators(record: Mapping[str, Any]) -> Node:
+def _validators(record: ValidatorsFeed) -> Node:
     return items(
         item(
             badge("set_aside" if "set_aside" in each else each["status"]),
