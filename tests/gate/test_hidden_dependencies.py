@@ -34,6 +34,9 @@ FILES = {
     "plain.py": "OPTIONS = {}\ndef merged(more):\n    return OPTIONS | more\n"
     "def close():\n    return 1\ndef inner():\n    return 2\ndef outer():\n    return 3\n",
     "table.py": "import os\nROWS = open('rows' + os.extsep + 'txt').read()\n",
+    "tests/hooked/conftest.py": "import pytest\ndef pytest_runtest_makereport():\n    len('a')\n"
+    "@pytest.fixture\ndef one():\n    return 1\n",
+    "tests/hooked/test_hooked.py": "def test_with(one): ...\ndef test_without(): ...\n",
     "rows.txt": "1",
     "sums.txt": "1",
     "tests/test_names.py": "def test_names():\n    assert ['rows.txt', 'sums.txt']\n",
@@ -122,3 +125,7 @@ def test_a_line_after_a_long_loop_at_import(gate):
     run = gate.run._replace(tree=gate.tree(files), files=["tests/test_plain.py"])
 
     assert "plain.py::test_built" in selected(gate, "plain.py", "7", "8", run, run.report())
+
+
+def test_a_hook_that_runs_between_the_tests(gate):
+    assert len(selected(gate, "tests/hooked/conftest.py", "'a'", "1")) == 2

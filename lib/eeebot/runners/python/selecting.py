@@ -45,7 +45,8 @@ class Selection:
         users = {test: files[path] for test, files in self._lines.items() if path in files}
         at_import = users.pop(OUTSIDE, ())
         is_known = users and UNSEEN not in self._report.reads.get(OUTSIDE, ())
-        if edited is None or not is_known or not edited.isdisjoint(at_import):
+        is_plugin = path in self._report.survey.get("plugins", ())  # Its hooks run unrecorded.
+        if edited is None or is_plugin or not is_known or not edited.isdisjoint(at_import):
             return importers | set(map(function_of, users))
         hit = {test for test, lines in users.items() if not edited.isdisjoint(lines)}
         hit |= self._readers(path)
