@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from bench._measuring import Table
 from eeebot.agent import suspects
+from eeebot.base.errors import EeebotError
 from eeebot.checks import defects, results
 from eeebot.checks.running import Checks
 from eeebot.git.repository import Repository
@@ -120,7 +121,12 @@ class Course:
         return Outcome(kind, True, len(selected) / len(tests), self.shows(commit, report, fault))
 
     def shows(self, commit, report, fault):
-        found = defects.as_feed(self.instance, commit, report, [])["defects"]
+        try:
+            found = defects.as_feed(self.instance, commit, report, [])["defects"]
+        except EeebotError:
+            found = []
+        if not found:  # It is taken for a fault of the environment.
+            return False
         lead = found[0]["test"]
         group = {
             each["test"] for each in found if lead in (each["test"], each.get("same_cause_as"))
