@@ -17,7 +17,7 @@ FILES = SHELF_FILES | {
     "scripts/stock.py": "# Padding.\n" * 400 + "def reorder():\n    return 1\n",
     "scripts/door.py": "def shut(grace_minutes):\n    return 'We are closed.'\n",
     "tests/test_words.py": "def test_words():\n    assert 'We are closed.'\n",
-    "scripts/van.py": "# Padding.\n" * 900 + "class Route:\n    stops = 2\n\n\nLAST = 1\n",
+    "scripts/van.py": "# Padding.\n" * 1400 + "class Route:\n    stops = 2\n\n\nLAST = 1\n",
 }
 
 
@@ -62,7 +62,7 @@ def test_of_a_long_file_that_the_plan_names_the_class_that_it_names_is_shown(ins
 
     _, file = briefing.for_executor(instance, instance, instance.tip(), demand, proposal)
 
-    assert file == "## scripts/van.py, lines 901-902\n```\nclass Route:\n    stops = 2\n```"
+    assert file == "## scripts/van.py, lines 1401-1402\n```\nclass Route:\n    stops = 2\n```"
 
 
 CLASSES = "".join(
@@ -83,6 +83,16 @@ CLASSES = "".join(
 )
 def test_the_parts_of_a_long_file_that_are_shown(path, text, subject, headings):
     assert re.findall("## .*, (.*)", excerpts.section(path, text, subject, 500)) == headings
+
+
+def test_the_one_file_that_a_task_may_change_comes_whole_and_alone(instance):
+    demand = {"id": "priority-1", "kind": "priority", "title": "", "evidence": "Count the drawer"}
+    demand["harness_files"] = ["scripts/stock.py"]
+    proposal = {"title": "Go", "plan": "Go.", "paths": []}
+
+    _, file = briefing.for_executor(instance, instance, instance.tip(), demand, proposal)
+
+    assert file.startswith("## scripts/stock.py (whole file)")
 
 
 def test_an_outline_says_when_it_stops():

@@ -87,14 +87,17 @@ def _code_sections(
     in_plan = re.findall(r"[\w./-]+\.\w+", proposal["plan"])
     named = [*demand.get("harness_files", []), *proposal["paths"], *in_plan]
     planned = [path for path in dict.fromkeys(named) if path in files][:MAX_PLANNED_FILES]
-    related = Related(code, base).to(_subject(instance, demand), named)
+    is_confined = "harness_files" in demand
+    related = [] if is_confined else Related(code, base).to(_subject(instance, demand), named)
+    shares = 4 if len(planned) == 1 else 2
     is_afresh = not code.repository.changes(base, tree)
     ranked = suspects.section(code, base, demand) if is_afresh else None
     if ranked:
         yield re.findall(r"^(.+), lines \d+-", ranked, re.M), ranked
     subject = f"{subject_of(demand)}\n{proposal['plan']}"
     for path in dict.fromkeys([*planned, *related]):
-        text, room = _text_of(code, tree, path), FILE_CHARACTERS * (2 if path in planned else 1)
+        text = _text_of(code, tree, path)
+        room = FILE_CHARACTERS * (shares if path in planned else 1)
         is_a_guess = len(text) > room and path not in planned and not belongs_to_tests(path)
         if text and not (ranked and is_a_guess):
             yield [path], excerpts.section(path, text, subject, room)
