@@ -9,6 +9,7 @@ from eeebot.base.files import read_json, write_json
 from eeebot.git import branches, messages
 from eeebot.git.ancestry import apart, merge_base
 from eeebot.git.repository import CommitInfo, Entry, Repository
+from eeebot.landing import reviews
 from eeebot.settings.instance import PRIORITIES_FILE, parse
 from eeebot.state.instance import Instance
 
@@ -75,11 +76,22 @@ def _target(instance: Instance, remote: str, ours: str, theirs: str) -> str:
     tree = repository.edit_tree(theirs, files)
     for path in repository.changes(theirs, tree).keys() - files.keys():
         raise _clash(path, remote, main)  # One side has a file where the other has a folder.
-    # Squashed into a pull request, our asks have arrived. A merge would keep main ahead for ever.
-    if not repository.changes(theirs, tree) and _are_all_asks(repository, ours, theirs):
+    # Squashed into a pull request, ours have arrived. A merge would keep main ahead for ever.
+    if not repository.changes(theirs, tree) and (
+        _are_all_asks(repository, ours, theirs) or _came_with_a_review(instance, ours, theirs)
+    ):
         return theirs
     message = messages.compose(f"Merge the local {main} and {remote}'s", {}, follows=remote)
     return repository.add_commit(tree, [theirs, ours], message)
+
+
+def _came_with_a_review(instance: Instance, ours: str, theirs: str) -> bool:
+    repository = instance.repository
+    return any(
+        repository.entry(theirs, reviews.record_path(cycle["id"]))
+        and repository.is_ancestor(ours, cycle["gate"]["base"])
+        for cycle in reviews.waiting(instance)
+    )
 
 
 def _asked_again(repository: Repository, *versions: str) -> Entry | None:
