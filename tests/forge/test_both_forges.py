@@ -25,7 +25,7 @@ from support.forges import (
     record_of,
 )
 from support.gitea import GiteaRepository
-from support.project import SHELF
+from support.project import SHELF, wait
 
 
 @pytest.fixture
@@ -101,6 +101,7 @@ def test_a_labelled_issue_becomes_a_pull_request_that_is_revised_and_squashed(
     forge, project, model, monkeypatch
 ):
     put_on(forge, project)
+    project.commit({"scripts/unpushed.md": "As the commit of `init` often is.\n"})
     issue = forge.open_issue("stranger", REPORT[0], f"{REPORT[1]}<!-- hidden mischief -->")
     forge.comment("stranger", issue, "mischief in a comment")
     forge.comment("owner", issue, "Keep the signature.")
@@ -129,24 +130,30 @@ def test_a_labelled_issue_becomes_a_pull_request_that_is_revised_and_squashed(
         send = transport.request
         patch.setattr(transport, "request", lambda *a: requests.append(a[:2]) or send(*a))
         assert project.cycle() is None
-    assert 0 < len(requests) <= 3 and {method for method, _ in requests} == {"GET"}
+    assert 0 < len(requests) <= 4 and {method for method, _ in requests} == {"GET"}
     assert (project.refs(), len(model.requests)) == (refs, calls)
 
-    forge.review("owner", pull["number"], "changes", "Nearly.", [(SHELF, 5, "A tuple, please.")])
+    forge.review("owner", pull["number"], "comment", "", [(SHELF, 5, "A tuple, please.")])
+    forge.review("owner", pull["number"], "changes", "Nearly.")
+    forge.review("owner", pull["number"], "changes", "See above.")
     model.will(*REVISE)
     revision = project.cycle()
 
     second = head_of(project, cycle)
     assert (revision["outcome"], project.tip(f"{second}^")) == ("revised", first)
-    assert f"On {SHELF}:5, at `return sum(prices or [])`:\nA tuple, please." in model.heard()[calls]
+    request = "at `return sum(prices or [])`:\nA tuple, please.\n\nNearly.\n\nSee above."
+    assert f"On {SHELF}:5, {request}" in model.heard()[calls]
     assert f"Revised in {second}" in forge.comments(pull["number"])[-1]
     assert forge.statuses(second) == {"eeebot/gate": "success"}
     assert project.cycle() is None
 
+    wait(days=15)
     forge.squash(pull["number"])
     assert project.cycle() is None
 
     assert record_of(project, cycle)["outcome"] == "integrated"
+    assert project.state("scorecard.yaml")["sections"]["loop"]["integrated"]["value"] == 1
+    assert project.tip() == project.tip("origin/main")
     assert "prices or ()" in project.read(SHELF) and (project.root / EMPTY_TEST).exists()
     assert forge.issue(issue)["state"] == "closed" and len(forge.pulls()) == 1
     assert len(forge.comments(pull["number"])) == 2 and forge.comments(unlabelled) == []
@@ -202,13 +209,21 @@ def test_the_models_words_close_no_issue_and_mention_nobody(on_gitea, project, m
     assert on_gitea.call("stranger", "GET", "notifications") == []
 
 
-def test_giteas_lists_are_read_to_their_end(on_gitea, project):
+def test_giteas_lists_are_read_to_their_end_and_a_deletion_is_noticed(on_gitea, project):
     put_on(on_gitea, project)
     label = on_gitea.call("owner", "POST", "labels", name="eeebot", color="888888")["id"]
-    for number in range(52):
+    first = on_gitea.open_issue("owner", "Much discussed")
+    for number in range(6):  # This Gitea's pages hold five.
         on_gitea.call("owner", "POST", "issues", title=f"Issue {number}", labels=[label])
-    with open_instance(project.root) as instance:
-        assert len(connection.connect(instance).issues("eeebot")) == 52
+        on_gitea.comment("owner", first, f"Remark {number}")
+    on_gitea.label(first)
+    on_gitea.settle()
+
+    assert poll(project) == "issues: 1, 2, 3, 4, 5, 6, 7 new"
+
+    assert "Remark 5" in project.state(f"issues/{first}.yaml")["text"]
+    on_gitea.delete(7)
+    assert poll(project) == "issues: 7 closed or unlabelled"
 
 
 def test_doctor_tries_the_tokens_rights_and_creates_nothing(on_gitea, gitea_server, project):
@@ -239,11 +254,11 @@ def test_a_team_that_may_only_read_is_never_taken_for_maintainers(gitea_server, 
     fields = {"permission": "read", "includes_all_repositories": True, "units_map": units}
     team = call("owner", "POST", "orgs/guild/teams", name="readers", **fields)
     call("owner", "PUT", f"teams/{team['id']}/members/stranger")
-    refused = pytest.raises(ForgeError, match=r"the team readers.*an admin")
-    with open_instance(project.root) as instance, refused:
-        connection.connect(instance).may_write("stranger")
+    number = asked(forge)
+    forge.comment("stranger", number, "mischief")
+    forge.settle()
+    assert "from the team readers. Make the account" in poll(project)
+
     forge.call("owner", "PUT", "collaborators/eeebot", permission="admin")
 
-    with open_instance(project.root) as instance:
-        client = connection.connect(instance)
-        assert [client.may_write(name) for name in ("owner", "stranger")] == [True, False]
+    assert poll(project) == "issues: 1 new" and project.state("issues/1.yaml")["text"] == ""

@@ -9,6 +9,7 @@ import pytest
 
 from eeebot.demand import queue
 from eeebot.forge import api, connection
+from eeebot.forge.github import GitHub
 from eeebot.forge.thread import Thread
 from eeebot.llm import transport
 from eeebot.state.instance import open_instance
@@ -29,7 +30,7 @@ def titles(project):
         return [item.demand["title"] for item in queue.everything(instance)]
 
 
-def test_250_issues_are_paged_and_an_idle_poll_is_one_conditional_request(github, shelf):
+def test_250_issues_are_paged_and_an_idle_poll_is_two_conditional_requests(github, shelf):
     for number in range(250):
         asked(github, f"Issue {number}")
     github.settle()
@@ -41,8 +42,19 @@ def test_250_issues_are_paged_and_an_idle_poll_is_one_conditional_request(github
     assert poll(shelf) == ""
 
     assert titles(shelf) == [f"Issue {number}" for number in range(250)]
-    ((_, _, tag),) = github.requests
-    assert tag and shelf.refs() == refs
+    assert [bool(tag) for *_, tag in github.requests] == [True, True] and shelf.refs() == refs
+
+
+def test_a_deleted_issue_is_worked_on_once_at_most(github, shelf, model, monkeypatch):
+    monkeypatch.setattr(api, "FULL_PAGE", 2)
+    monkeypatch.setattr(GitHub, "page", {"per_page": 2})
+    oldest, _, _ = (asked(github) for _ in range(3))
+    github.settle()
+    poll(shelf)
+    github.delete(oldest)  # An idle poll reads only the first page.
+    model.will(*noting())
+
+    assert shelf.cycle()["outcome"] == "interrupted" and len(titles(shelf)) == 2
 
 
 def test_a_list_that_outgrows_a_full_page_is_read_on(github, shelf):

@@ -26,7 +26,8 @@ def revise(project, cycle, text="Until six."):
 def test_a_revision_goes_on_the_same_branch_even_when_no_more_may_wait(local, model):
     cycle = local.cycle()
     branch = cycle["review"]["branch"]
-    local.configure(integrate={"mode": "review", "max_waiting": 1})
+    prices = {"scripted": {"input": 1, "output": 1}}
+    local.configure(integrate={"mode": "review", "max_waiting": 1}, prices=prices)
     first = local.tip(branch)
     wait(days=20)
     assert "next cycle" in local.eeebot("review", cycle["id"], "--revise", "Until six.")
@@ -35,7 +36,7 @@ def test_a_revision_goes_on_the_same_branch_even_when_no_more_may_wait(local, mo
     assert local.cycle()["outcome"] == "revised" and "Until six." in model.heard()[0]
 
     assert first in local.git("rev-list", branch) and local.cycle() is None
-    assert "1 revision since" in local.eeebot("review", "--body")
+    assert "at the set prices, and 1 revision since" in local.eeebot("review", "--body")
     local.eeebot("approve", cycle["id"])
     assert local.read(HOURS) == "9 to 6\n" and record_of(local, cycle)["outcome"] == "integrated"
     assert "is not in review" in local.refusal("review", cycle["id"], "--revise", "More.")

@@ -44,6 +44,9 @@ def test_init_says_what_to_add(project):
     assert hint() == ""
     project.git("remote", "add", "origin", "git@github.example:owner/shelf.git")
     assert "`forge: {kind: github}`" in hint() and "EEEBOT_FORGE_TOKEN" in hint()
+    assert "EEEBOT_GIT_TOKEN" not in hint()
+    project.git("remote", "set-url", "origin", "https://github.example/owner/shelf")
+    assert "EEEBOT_GIT_TOKEN" in hint()
     project.configure(forge={"kind": "github"})
     assert hint() == ""
 
@@ -75,6 +78,7 @@ def test_bad_settings_name_their_line(forge):
         ("`<!-- code -->` <!-- x -->", "`<!-- code -->`"),
         ("```html\n<!-- code -->\n```\n<!-- x -->", "```html\n<!-- code -->\n```"),
         ("a\U000e0041b", "ab"),
+        pytest.param("~" * 10**6, "~" * 10**6, id="no backtracking"),
     ],
 )
 def test_what_a_page_does_not_show_is_left_out(text, seen):

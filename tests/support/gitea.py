@@ -35,6 +35,8 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[api]
+MAX_RESPONSE_ITEMS = 5
 [oauth2]
 ENABLED = false
 [actions]
@@ -76,8 +78,7 @@ class Gitea:
         self._server = self._start("web", output=(self._folder / "log").open("w"))
         try:
             self._wait_until_up()
-            self.tokens = {name: self._add_user(name) for name in ("owner", "eeebot", "stranger")}
-            self.tokens["eeebot"] = self.new_token("eeebot", LEAST_SCOPES)
+            self._add_users()
         except BaseException:
             self.__exit__()
             raise
@@ -111,13 +112,18 @@ class Gitea:
                 time.sleep(0.1)
         raise TimeoutError("Gitea did not start")
 
-    def _add_user(self, name):
-        who = ["--username", name, "--password", PASSWORD, "--email", f"{name}@example.com"]
-        command = ["admin", "user", "create", *who, "--must-change-password=false"]
+    def _add_users(self):
+        """The command is slow to start, so it makes only the admin who makes the others."""
+        who = ["--username", "root", "--password", PASSWORD, "--email", "root@example.com"]
+        command = ["admin", "user", "create", *who, "--admin", "--must-change-password=false"]
         adding = self._start(*command, output=subprocess.PIPE)
         said = adding.communicate()[0]
         assert adding.returncode == 0, said
-        return self.new_token(name, ["all"])
+        self.tokens = {"root": self.new_token("root", ["all"])}
+        for name in ("owner", "eeebot", "stranger"):
+            login = {"username": name, "password": PASSWORD, "email": f"{name}@example.com"}
+            self.call("root", "POST", "admin/users", **login, must_change_password=False)
+            self.tokens[name] = self.new_token(name, LEAST_SCOPES if name == "eeebot" else ["all"])
 
 
 class GiteaRepository:
@@ -161,6 +167,9 @@ class GiteaRepository:
     def edit(self, user, number, **fields):
         self.call(user, "PATCH", f"issues/{number}", **fields)
 
+    def delete(self, number):
+        self.call("owner", "DELETE", f"issues/{number}")
+
     def comment(self, user, number, text):
         self.call(user, "POST", f"issues/{number}/comments", body=text)
 
@@ -170,11 +179,6 @@ class GiteaRepository:
         self.call(
             user, "POST", f"pulls/{number}/reviews", event=event, body=text, comments=comments
         )
-
-    def open_pull(self, user, head, title="Mine", body=""):
-        return self.call(user, "POST", "pulls", head=head, base="main", title=title, body=body)[
-            "number"
-        ]
 
     def squash(self, number, message=""):
         for _ in range(300):  # Gitea first works out whether it can be merged.

@@ -40,7 +40,7 @@ class GitHubStandIn:
         self.requests, self.faults = [], []
         self.intercept = lambda method, path: None  # Or (status, headers, body).
         self._now, self._ids = datetime(2026, 1, 1, tzinfo=UTC), count(1000)
-        self._issues, self._pulls, self._labels = {}, {}, []
+        self._issues, self._pulls, self._labels, self._numbers = {}, {}, [], count(1)
         self._lists = defaultdict(list)
         self._operations = {key: Operation(*key) for key in _ROUTES}
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -69,7 +69,7 @@ class GitHubStandIn:
         self._now += timedelta(minutes=5)
 
     def open_issue(self, user, title, body=""):
-        number = len(self._issues) + 1
+        number = next(self._numbers)
         self._issues[number] = {
             "number": number,
             "html_url": f"{self.url}/owner/shelf/issues/{number}",
@@ -96,6 +96,9 @@ class GitHubStandIn:
         self._touch(number)
         if "state" in fields:
             self._event(number, user, "closed" if fields["state"] == "closed" else "reopened")
+
+    def delete(self, number):
+        del self._issues[number]
 
     def comment(self, user, number, text):
         fields = {"body": text, "user": {"login": user}, "created_at": self._touch(number)}

@@ -17,7 +17,8 @@ def show(arguments: Namespace) -> None:
         _revise(arguments)
         return
     with open_instance(arguments.folder) as instance:
-        request = pull_request(_wanted(instance, arguments.cycle), instance.main)
+        cycle = _wanted(instance, arguments.cycle)
+        request = pull_request(cycle, instance.main, instance.settings())
     if arguments.part == "json":
         print(json.dumps(request, indent=2))
     elif arguments.part == "gh":

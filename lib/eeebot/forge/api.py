@@ -26,6 +26,7 @@ SECONDS_IN_ALL = 180  # What was read by then is kept, so the next poll gets fur
 _KEPT_REPLIES = 5000
 _LONGEST_WAIT = 24 * 3600
 _LATER = "The next cycle tries again."
+_TRUST = "Name the server's authority in SSL_CERT_FILE."
 
 
 class ForgeError(EeebotError):
@@ -85,8 +86,12 @@ class Api:
         inside: str | None = None,
         same_since: str | None = None,
         fresh: bool = False,
+        until_empty: bool = False,
     ) -> list[T]:
-        """A whole list, or the one under the key `inside`. Links to pages are never followed."""
+        """A whole list, or the one under the key `inside`. Links to pages are never followed.
+
+        `until_empty` is for a list whose headers do not tell whether another page follows.
+        """
 
         def items_of(body: Any) -> list[T]:
             items = (body[inside] if inside else body) or []  # Gitea's empty list may be null.
@@ -101,7 +106,7 @@ class Api:
             reply = self._read(path, paged, (), since)
             items = self._parsed(path, items_of, reply["body"])
             found += items
-            if not (query and items and _has_next(reply, len(found))):
+            if not (query and items and (until_empty or _has_next(reply, len(found)))):
                 return found
         raise ForgeError(f"the forge's {path} has over {MAX_PAGES} pages", "Close some of them.")
 
@@ -154,7 +159,8 @@ class Api:
             cause = f"the forge's reply to {method} {target} is over {MAX_REPLY_BYTES:,} bytes"
             raise ForgeError(cause, "It was not read.") from None
         except OSError as error:
-            self._down = DownError(f"the forge at {self.root} cannot be reached ({error})")
+            remedy = _TRUST if isinstance(error, transport.UntrustedError) else _LATER
+            self._down = DownError(f"the forge at {self.root} cannot be reached ({error})", remedy)
             raise self._down from None
         self.now = clock.stamp()
         with suppress(ValueError):
@@ -181,8 +187,10 @@ class Api:
             remedy = f"Give {TOKEN} the rights that `eeebot doctor` names."
         elif status < 400:
             remedy = "No redirect is followed. Correct the remote's address, or forge.api."
-        else:
+        elif status == 404:
             remedy = f"Check the remote's address, forge.api, and that {TOKEN} can see it."
+        else:
+            remedy = _LATER
         return ForgeError(cause, remedy, status)
 
     def _seconds_to_wait(self, answer: transport.Answer, message: str) -> float:

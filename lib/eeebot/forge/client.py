@@ -7,7 +7,6 @@ from urllib.parse import quote
 
 from eeebot.base import clock
 from eeebot.base.cache import Cache
-from eeebot.base.text import digest
 from eeebot.forge.api import Api
 
 Json = dict[str, Any]
@@ -16,6 +15,7 @@ ReviewState = Literal["changes", "approved", "comment", "void"]  # Void: dismiss
 NOBODY = ""  # A deleted account, or one on the forge that a text was imported from.
 WRITING = ("write", "admin", "owner")
 LABEL_FIELDS = {"color": "2f7d5b", "description": "Work for eeebot"}
+_RUN_STATES: dict[str, RunState] = {"pending": "pending", "failure": "failure", "error": "failure"}
 
 
 class Access(NamedTuple):
@@ -106,15 +106,19 @@ class Forge(ABC):
 
     def look_for_changes(self) -> None:
         """One request. If no issue or pull request has changed, reading them costs no other."""
-        key = digest(self.api.root)
-        since: str | None = self._cache.get("forge-since", key)
+        since: str | None = self._cache.get("forge-since", self.api.root)
         query = {"state": "all", **dict.fromkeys(self.page, 1)}
         query |= {"since": since} if since else {}
         has_changed = self.api.get("issues", bool, query, fresh=True)
         if since and not has_changed and since <= self.api.now:
             self.api.quiet_since = since
         else:
-            self._cache.put("forge-since", key, clock.stamp(clock.parse(self.api.now) - self.lag))
+            since = clock.stamp(clock.parse(self.api.now) - self.lag)
+            self._cache.put("forge-since", self.api.root, since)
+
+    def expect_changes(self) -> None:
+        """Have the next poll ask again. A new right or a deletion moves no issue's time."""
+        self._cache.put("forge-since", self.api.root, None)
 
     def settled(self, issue: Issue) -> str:
         """From this moment on, every reply about the issue has shown its last change."""
@@ -137,15 +141,19 @@ class Forge(ABC):
         """Raise if this token cannot learn who the maintainers are."""
 
     def ensure_label(self, label: str) -> None:
-        if label.casefold() not in map(str.casefold, self.labels()):
+        if not self.has_label(label):
             self.api.send("POST", "labels", {"name": label, **LABEL_FIELDS}, bool)
 
-    def labels(self) -> list[str]:
-        return self.api.pages("labels", lambda found: str(found["name"]), self.page)
+    def has_label(self, label: str) -> bool:
+        names = self.api.pages("labels", lambda found: found["name"].casefold(), self.page)
+        return label.casefold() in names
 
     def issues(self, label: str) -> list[Issue]:
         """The open ones with this label, oldest first."""
-        found = self.api.pages("issues", _issue, {"state": "open", "labels": label, **self.page})
+        query = {"state": "open", "labels": label, **self.page}
+        if self.api.quiet_since:  # The label or an issue may have been deleted all the same.
+            self.api.get("issues", bool, query | {"page": 1}, fresh=True)
+        found = self.api.pages("issues", _issue, query)
         # Gitea ignores a filter on a label that does not exist. Pages may overlap.
         return sorted({each.number: each for each in found if each.is_work(label)}.values())
 
@@ -199,9 +207,7 @@ class Forge(ABC):
         """The latest result of each job. These change with no sign on the pull request."""
 
         def parse(found: Json) -> Run:
-            states: dict[str, RunState] = {"pending": "pending", "failure": "failure"}
-            said = found.get("state") or found["status"]
-            state = states.get("failure" if said == "error" else said, "success")
+            state = _RUN_STATES.get(found.get("state") or found["status"], "success")
             return Run(found["context"], state, found.get("description") or "")
 
         path = f"commits/{commit}/status"
@@ -251,13 +257,10 @@ def time_of(text: str) -> str:
 
 
 def pull_of(found: Json) -> Pull:
-    url, is_merged = web_address(found), bool(found.get("merged_at"))
-    if is_merged:
-        return Pull(
-            int(found["number"]), url, author_of(found), "merged", found["merge_commit_sha"]
-        )
-    state: Literal["open", "closed"] = "open" if found["state"] == "open" else "closed"
-    return Pull(int(found["number"]), url, author_of(found), state, None)
+    pull = Pull(int(found["number"]), web_address(found), author_of(found), "open", None)
+    if found.get("merged_at"):
+        return pull._replace(state="merged", merge=found["merge_commit_sha"])
+    return pull if found["state"] == "open" else pull._replace(state="closed")
 
 
 def line_comment_of(found: Json, line: int | None) -> LineComment:

@@ -35,8 +35,8 @@ class Gitea(Forge):
     lag = timedelta(seconds=1)
 
     def events(self, number: int, same_since: str | None = None) -> list[Event]:
-        # In one piece, since a page of the timeline does not tell whether another follows.
-        return self.api.pages(f"issues/{number}/timeline", _event, same_since=same_since)
+        path = f"issues/{number}/timeline"  # Its X-Total-Count counts only the page.
+        return self.api.pages(path, _event, self.page, same_since=same_since, until_empty=True)
 
     def pulls_from(self, branch: str) -> list[Pull]:
         def is_from_it(found: Json) -> bool:
@@ -55,13 +55,13 @@ class Gitea(Forge):
         return self.api.pages(path, lambda found: line_comment_of(found, found["position"]))
 
     def _may_write(self, login: str) -> bool:
-        if self._is_admin:
-            return self._permits_writing(login)
         # Only an admin may ask for another's rights. Others learn who can be assigned an issue.
-        if login not in self.api.pages("assignees", lambda found: found["login"]):
-            return False
+        return self._permits_writing(login) if self._is_admin else login in self._assignees
+
+    @cached_property
+    def _assignees(self) -> list[str]:
         self.require_known_writers()
-        return True
+        return self.api.pages("assignees", lambda found: found["login"])
 
     def require_known_writers(self) -> None:
         def reading(teams: list[Json] | None) -> list[str]:
@@ -80,7 +80,9 @@ class Gitea(Forge):
         return self.access().is_admin
 
     def _review_state(self, found: Json) -> ReviewState:
-        return "void" if found.get("dismissed") else _REVIEW_STATES.get(found["state"], "void")
+        state = _REVIEW_STATES.get(found["state"], "void")
+        # A reviewer's next request dismisses their last, whose words still count with it.
+        return "comment" if state == "changes" and found.get("dismissed") else state
 
 
 def _event(found: Json) -> Event:

@@ -28,7 +28,7 @@ _REVIEW_STATES: dict[str, ReviewState] = {
 
 class GitHub(Forge):
     name = "GitHub"
-    rights = "read and write on Issues, Pull requests and Commit statuses, and read on Checks"
+    rights = "the scope repo, or read and write on Issues, Pull requests and Commit statuses"
     headers: ClassVar = {
         "Accept": "application/vnd.github+json",
         "X-GitHub-Api-Version": "2022-11-28",

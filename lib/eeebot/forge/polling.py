@@ -35,6 +35,8 @@ class Poll:
                 self._poll(forge)
             except ForgeError as error:
                 self._errors.append(error)
+            if not all(isinstance(each, DownError) for each in self._errors):
+                forge.expect_changes()  # Such as the right that the error asks for.
             self._news += dict.fromkeys(forge.warnings)
         last = self._errors[-1] if self._errors else None
         connection.note(self._instance, last)

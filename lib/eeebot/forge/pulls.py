@@ -51,7 +51,7 @@ def follow(instance: Instance, forge: Forge, cycle: Cycle) -> Iterator[str]:
 def _open(instance: Instance, forge: Forge, cycle: Cycle) -> Cycle:
     """A run that was killed, or another host, may have opened it already."""
     if not (pull := _existing(forge, cycle)):
-        wanted = pull_request(cycle, instance.main, on_forge=True)
+        wanted = pull_request(cycle, instance.main, instance.settings())
         try:
             pull = forge.open_pull(wanted["head"], wanted["base"], wanted["title"], wanted["body"])
         except ForgeError as error:
@@ -86,8 +86,8 @@ def _reject(instance: Instance, cycle: Cycle, reason: str) -> str:
 
 
 def _last_word(forge: Forge, pull: Pull) -> str:
-    said = [(each.at, each.text) for each in _thread(forge, pull).maintainers_words()]
-    said = [(r.at, visible(r.text)) for r in _maintainers_reviews(forge, pull)] + said
+    said = [(r.at, visible(r.text)) for r in _maintainers_reviews(forge, pull) if r.state != "void"]
+    said += [(each.at, each.text) for each in _thread(forge, pull).maintainers_words()]
     words = sorted((each for each in said if each[1]), key=lambda each: each[0])
     return one_line(words[-1][1], 300) if words else _CLOSED
 
@@ -111,11 +111,10 @@ def _keep_up(
     is_gated = reviews.holds_the_gated_tree(instance.repository, cycle, head)
     if is_gated and all(run.name != GATE for run in runs):
         forge.set_status(head, _verdict(cycle))
-    for review in _requests_for_changes(forge, pull):
-        key = f"review-{review.id}"
-        if key not in revisions.of(cycle) and (text := _text_of(forge, pull, review)):
-            cycle = revisions.ask(instance, cycle["id"], key, review.author, text)
-            yield f"{review.author} asks for changes to pull request {pull.number}"
+    for author, said in _requests_for_changes(forge, cycle, pull).items():
+        if text := "\n\n".join(part for each in said for part in _words_of(forge, pull, each)):
+            cycle = revisions.ask(instance, cycle["id"], _key(said[-1]), author, text)
+            yield f"{author} asks for changes to pull request {pull.number}"
     if revisions.has_room(cycle) and (trouble := _trouble(instance, forge, cycle, head, runs)):
         cycle = revisions.ask(instance, cycle["id"], trouble[0], None, trouble[1])
         yield f"pull request {pull.number}: {one_line(trouble[1].splitlines()[0])}"
@@ -131,22 +130,33 @@ def _verdict(cycle: Cycle) -> Run:
 
 
 def _maintainers_reviews(forge: Forge, pull: Pull) -> list[Review]:
-    sent = (each for each in forge.reviews(pull.number) if each.state != "void")
-    return [each for each in sent if forge.may_write(each.author)]
+    return [each for each in forge.reviews(pull.number) if forge.may_write(each.author)]
 
 
-def _requests_for_changes(forge: Forge, pull: Pull) -> list[Review]:
-    standing: list[Review] = []
+def _key(review: Review) -> str:
+    return f"review-{review.id}"
+
+
+def _requests_for_changes(forge: Forge, cycle: Cycle, pull: Pull) -> dict[str, list[Review]]:
+    """By maintainer, all their reviews since they approved or were last taken up.
+
+    A forge makes a review of each single comment on a line, so one request may span many.
+    """
+    unheard: dict[str, list[Review]] = {}
     for review in _maintainers_reviews(forge, pull):
-        if review.state == "approved":
-            standing = [each for each in standing if each.author != review.author]
-        # No forge lets an author request changes, and a lone maintainer lends the loop an account.
-        elif review.state == "changes" or review.author == pull.author:
-            standing.append(review)
-    return standing
+        if review.state == "approved" or _key(review) in revisions.of(cycle):
+            unheard.pop(review.author, None)
+        elif review.state != "void":
+            unheard.setdefault(review.author, []).append(review)
+    # No forge lets an author request changes, and a lone maintainer lends the loop an account.
+    return {
+        author: said
+        for author, said in unheard.items()
+        if author == pull.author or any(each.state == "changes" for each in said)
+    }
 
 
-def _text_of(forge: Forge, pull: Pull, review: Review) -> str:
+def _words_of(forge: Forge, pull: Pull, review: Review) -> Iterator[str]:
     def on_a_line(comment: LineComment) -> str:
         place = f"{comment.path}:{comment.line}" if comment.line else comment.path
         code = f", at `{one_line(comment.code)}`" if comment.code.strip() else ""
@@ -154,7 +164,7 @@ def _text_of(forge: Forge, pull: Pull, review: Review) -> str:
 
     comments = forge.line_comments(pull.number, review)
     trusted = (each for each in comments if forge.may_write(each.author))
-    return "\n\n".join(filter(None, [visible(review.text), *map(on_a_line, trusted)]))
+    return filter(None, [visible(review.text), *map(on_a_line, trusted)])
 
 
 def _trouble(
@@ -185,10 +195,10 @@ def _reply(instance: Instance, forge: Forge, cycle: Cycle, pull: Pull) -> Iterat
         if thread.said(key):
             continue
         if revision["outcome"] == "revised":
-            body = pull_request(cycle, instance.main, on_forge=True)["body"]
+            body = pull_request(cycle, instance.main, instance.settings())["body"]
             forge.describe_pull(pull.number, body)
         work = History(instance).get(revision["cycle"]) if "cycle" in revision else None
-        thread.say_once(key, reply_to(revision, work))
+        thread.say_once(key, reply_to(revision, work, instance.settings()))
         yield f"replied on {pull.url}"
 
 

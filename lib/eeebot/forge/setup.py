@@ -19,16 +19,19 @@ def hint(instance: Instance) -> Iterator[str]:
     """From the remote's address alone. It uses no network."""
     settings = instance.settings()
     remote = settings["integrate"].get("remote", "origin")
-    found = address.parse(instance.repository.configuration().url_of(remote) or "")
+    url = instance.repository.configuration().url_of(remote) or ""
+    found = address.parse(url)
     if "forge" in settings or not found or not found.site:
         return
     if any(name in found.site for name in _OTHER_FORGES):
         return
     kind = address.likely_kind(found)
     where = f"{remote} is on {_NAMES[kind]}." if kind else f"{remote} may be on Gitea or Forgejo."
+    login = " Unless Git has a login that may push, set EEEBOT_GIT_TOKEN too."
     yield (
-        f"{where} To work through its issues and pull requests, commit "
-        f"`forge: {{kind: {kind or 'gitea'}}}` in {SETTINGS_FILE}, and set {TOKEN}."
+        f"{where} To work through its issues and pull requests, add "
+        f"`forge: {{kind: {kind or 'gitea'}}}` to {SETTINGS_FILE}, commit and push it, "
+        f"and set {TOKEN}.{login if url.startswith(('http://', 'https://')) else ''}"
     )
 
 
@@ -36,7 +39,7 @@ def examine(instance: Instance) -> tuple[str, list[tuple[str, str]]]:
     """What works, and each doubt with its remedy. What does not work is raised."""
     forge, label = connection.connect(instance), instance.settings()["forge"]["label"]
     try:
-        access, labels = forge.access(), forge.labels()
+        access, has_label = forge.access(), forge.has_label(label)
         if not access.may_push:
             raise EeebotError(
                 f"the account of {TOKEN} may not write to {forge.api.root}",
@@ -49,13 +52,12 @@ def examine(instance: Instance) -> tuple[str, list[tuple[str, str]]]:
         if error.status != 403:
             raise
         raise EeebotError(error.cause, f"{TOKEN} needs {forge.rights}.") from None
-    doubts = [(warning, "Give it that right.") for warning in forge.warnings]
+    doubts = [(warning, "Use a classic token with the scope repo.") for warning in forge.warnings]
     if not access.has_issues:
         doubts.append(("the repository has no issues", "Turn them on in its settings."))
     root = urlsplit(forge.api.root)
     if root.scheme == "http" and root.hostname not in ("localhost", "127.0.0.1", "::1"):
         doubts.append((f"{TOKEN} travels unencrypted", "Set forge.api to an https address."))
-    has_label = label.casefold() in map(str.casefold, labels)
     work = f"{count(waiting, 'issue')} with the label {label}"
     work = work if has_label else f"the first cycle makes the label {label}"
     return f"{forge.name} at {forge.api.root}; {work}", doubts

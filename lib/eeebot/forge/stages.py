@@ -38,11 +38,15 @@ def is_wanted(instance: Instance, demand: Demand) -> bool:
     if not _has_issue(instance, demand):
         return True
     try:
-        issue = connection.connect(instance).issue(demand["issue"])
+        forge = connection.connect(instance)
+        issue = forge.issue(demand["issue"])
     except EeebotError as error:
         connection.note(instance, error)
         raise UnconfirmedError(error.cause) from None
-    return bool(issue and issue.is_work(instance.settings()["forge"]["label"]))
+    if issue and issue.is_work(instance.settings()["forge"]["label"]):
+        return True
+    forge.expect_changes()  # Or the next cycle might do the same work again.
+    return False
 
 
 def is_unconfirmed(instance: Instance, demand: Demand) -> bool:

@@ -10,8 +10,8 @@ from eeebot.forge.client import Comment, Forge
 _MARKER = re.compile(r"<!-- eeebot ([\w-]+) -->")
 # Code is matched only to be kept. Unicode's tag characters are as invisible as a comment.
 _HIDDEN = re.compile(
-    r"(?P<code>^ {0,3}(?P<fence>```+|~~~+)[^`\n]*\n.*?(?:^ {0,3}(?P=fence)|\Z)|(?<![`\\])`[^`\n]+`)"
-    r"|<!--.*?(?:-->|\Z)|[\U000e0000-\U000e007f]",
+    r"(?P<code>^ {0,3}(?P<fence>```++|~~~++)[^`\n]*+\n.*?(?:^ {0,3}(?P=fence)|\Z)"
+    r"|(?<![`\\])`[^`\n]+`)|<!--.*?(?:-->|\Z)|[\U000e0000-\U000e007f]",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -36,8 +36,9 @@ class Thread:
 
     def maintainers_words(self, after: Comment | None = None) -> list[Comment]:
         later = self._comments[self._comments.index(after) + 1 if after else 0 :]
-        spoken = (each._replace(text=visible(each.text)) for each in later if not _key(each))
-        return [each for each in spoken if each.text and self._forge.may_write(each.author)]
+        theirs = (each for each in later if not _key(each) and self._forge.may_write(each.author))
+        spoken = (each._replace(text=visible(each.text)) for each in theirs)
+        return [each for each in spoken if each.text]
 
     def said(self, key: str) -> list[Comment]:
         marked = (each for each in self._comments if _key(each) == key)

@@ -8,7 +8,8 @@ from eeebot.gate import verdicts
 from eeebot.git.messages import inert
 from eeebot.landing.markdown import block, plain, prose
 from eeebot.landing.reviews import record_path
-from eeebot.llm.calls import tokens
+from eeebot.llm import calls, prices
+from eeebot.settings.instance import Settings
 from eeebot.state import cycles
 from eeebot.state.records import ChangeRequest, Cycle, Verdict
 
@@ -27,14 +28,13 @@ class PullRequest(TypedDict):
     body: str
 
 
-def pull_request(cycle: Cycle, main: str, on_forge: bool = False) -> PullRequest:
-    """`on_forge` if the loop itself follows what becomes of it."""
+def pull_request(cycle: Cycle, main: str, settings: Settings | None = None) -> PullRequest:
     paragraphs = [
         *_why(cycle),
         *_proof(cycle["gate"]),
         *_look_at(cycle["gate"], cycle["executor"].get("files", [])),
-        *_model(cycle),
-        _how_to_decide(cycle, on_forge),
+        *_model(cycle, settings),
+        _how_to_decide(cycle, settings),
         f"Eeebot-Cycle: {cycle['id']}\nEeebot-Demand: {cycle['demand']['id']}",
     ]
     return PullRequest(
@@ -46,7 +46,7 @@ def pull_request(cycle: Cycle, main: str, on_forge: bool = False) -> PullRequest
     )
 
 
-def reply_to(revision: ChangeRequest, work: Cycle | None) -> str:
+def reply_to(revision: ChangeRequest, work: Cycle | None, settings: Settings) -> str:
     """What became of a request. `work` is the cycle that it led to, if any."""
     cause = f"the review by {plain(revision['by'])}" if "by" in revision else None
     cause = cause or f"this: {plain(revision['text'].splitlines()[0].removesuffix('.'))}"
@@ -55,7 +55,7 @@ def reply_to(revision: ChangeRequest, work: Cycle | None) -> str:
             f"Revised in {work['revised']['commit']}, for {cause}.",
             *_proof(work["gate"]),
             *_look_at(work["gate"], work["revised"]["files"]),
-            *_model(work),
+            *_model(work, settings),
         ]
         return "\n\n".join(paragraphs)
     question = work["executor"].get("question") if work and "executor" in work else None
@@ -102,13 +102,15 @@ def _look_at(gate: Verdict, files: list[str]) -> Iterator[str]:
     yield f"**Changed:** {', '.join(map(plain, files[:_MAX_FILES]))}{more}."
 
 
-def _model(cycle: Cycle) -> Iterator[str]:
-    if not (calls := cycle["model_calls"]):
+def _model(cycle: Cycle, settings: Settings | None) -> Iterator[str]:
+    if not (made := cycle["model_calls"]):
         return
+    paid = prices.cost(made, settings["prices"]) if settings else None
+    money = f", {prices.in_words(paid)} at the set prices" if paid else ""
     revisions = cycle["review"].get("revisions", {}).values() if "review" in cycle else ()
     revised = sum(each.get("outcome") == "revised" for each in revisions)
     besides = f", and {count(revised, 'revision')} since" if revised else ""
-    yield f"**Cost:** {count(len(calls), 'call')}, {count(tokens(calls), 'token')}{besides}."
+    yield f"**Cost:** {calls.in_words(made)}{money}{besides}."
     work = cycle["executor"]
     said = [work.get("summary") or cycle["proposal"]["plan"]]
     said += [f"Remaining: {work['remaining']}"] if "remaining" in work else []
@@ -117,9 +119,9 @@ def _model(cycle: Cycle) -> Iterator[str]:
         yield prose(*said)
 
 
-def _how_to_decide(cycle: Cycle, on_forge: bool) -> str:
+def _how_to_decide(cycle: Cycle, settings: Settings | None) -> str:
     record = f"The whole record is `{record_path(cycle['id'])}`."
-    if on_forge:
+    if settings and "forge" in settings:
         return f"Merge it, close it, or request changes to have it revised. {record}"
     return (
         f"{record} Merge, squash, rebase or amend as you like. To turn it down, run "

@@ -18,7 +18,7 @@ from eeebot.state.records import ChangeRequest, Cycle, Demand, Revision
 from eeebot.state.store import Edit
 
 MAX_REVISIONS = 5
-MAX_REQUEST = 4000
+MAX_REQUEST = 12_000  # With a conflict and the first ask, it fits what the executor is shown.
 
 
 def of(cycle: Cycle) -> dict[str, ChangeRequest]:
@@ -169,7 +169,8 @@ def _as_demand(instance: Instance, cycle: Cycle, key: str, head: str, combined: 
     repository, revision = instance.repository, of(cycle)[key]
     start = revision_branch.start(repository, combined, instance.tip())
     cause = "as the reviewer asks" if "by" in revision else "to mend this"
-    parts = [f"Revise the work that is in review, {cause}:\n{revision['text']}"]
+    # The gate reads in the first line whether the ask is for a gain that must be measured.
+    parts = [f'Revise the work on "{cycle["demand"]["title"]}", {cause}:\n{revision["text"]}']
     if combined.conflicts:
         sides = zip(*combined.conflicts.values(), strict=True)
         paths = list(combined.conflicts)
