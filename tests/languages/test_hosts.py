@@ -120,6 +120,17 @@ def test_a_command_beside_pytest_is_found_in_its_folder_or_asked_for(tmp_path):
         assert gate.judge(added, base)["result"] == "green"
 
 
+def test_a_commands_test_may_go_only_with_leave(tmp_path):
+    check = {"name": "tap", "run": "cat tests/*", "format": "tap"}
+    settings = json.dumps({"surface": ["."], "gate": {"checks": [check]}})
+    files = {"eeebot.yaml": settings, "tests/a": "1..2\nok 1 one\nok 2 two\n"}
+    fewer = {"tests/a": "1..1\nok 1 one\n"}
+
+    with gate_of(tmp_path, files) as gate:
+        assert gate.judge(fewer, kind="priority")["result"] == "needs_person"
+        assert gate.judge(fewer, kind="priority", may_change_tests=["tests/"])["result"] == "green"
+
+
 def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):
     project = Project.create(tmp_path, {"greet.sh": "echo hello\n", "README.md": "Greets.\n"})
 

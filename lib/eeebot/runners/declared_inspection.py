@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from eeebot.base.paths import is_within
 from eeebot.runners import table
 from eeebot.runners.inspection import Inspection
+from eeebot.runners.report import Report
 from eeebot.settings.checks import runs_tests
 from eeebot.state.records import Finding
 
@@ -16,6 +17,11 @@ class DeclaredInspection(Inspection):
             is_within(path, check["tests"]) if "tests" in check else table.belongs_to_tests(path)
             for check in filter(runs_tests, self.work.settings["gate"]["checks"])
         )
+
+    def may_go(self, name: str, before: Report, after: Report) -> bool:
+        """Which file held it is not known, so leave to change any of them has to do."""
+        changed = (path for path, change in self.work.changes.items() if change.old)
+        return any(self.work.may_change(path) and self.belongs_to_tests(path) for path in changed)
 
     def weakened_tests(self) -> Iterator[Finding]:
         """A runner that reads a file's language can tell an addition from a weakening."""

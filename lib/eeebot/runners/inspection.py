@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Change, Entry, Repository
 from eeebot.runners import table
+from eeebot.runners.declared import PREFIX
 from eeebot.runners.report import Report
 from eeebot.runners.runner import Runner
 from eeebot.sandbox.scratch import BareSandbox
@@ -214,4 +215,5 @@ def weakened(
 
 
 def way_out(path: str) -> str:
+    path = "PATH" if path.startswith(PREFIX) else path  # A command's report names no file.
     return f'an operator can allow it with `eeebot ask "…" --may-change-tests {shlex.quote(path)}`.'
