@@ -1,6 +1,6 @@
 """From failing tests to the first request: one defect for each cause, and where to look for it."""
 
-from eeebot.agent import briefing
+from eeebot.agent import briefing, suspects
 from eeebot.checks import failing_tests
 from eeebot.demand import defects
 from eeebot.state.instance import open_instance
@@ -40,6 +40,19 @@ def test_one_wrong_line_is_one_defect_and_is_shown_though_it_is_three_calls_away
     assert "def tax(n):\n    return n - RATE" in section
     assert "RATE = 2" in section and '"Tidy the tax", changed scripts/back.py:805' in section
     assert "filler_100" not in section and SHELF not in section
+
+
+def test_a_wrong_entry_of_a_long_table_is_shown_though_only_the_import_runs_it(project):
+    entries = "".join(f'    "size{n}": dict(\n        wide={n},\n    ),\n' for n in range(300))
+    table = f"SIZES = {{\n{entries}}}\ndef wide(size):\n    return SIZES[size]['wide']\n"
+    test = "from scripts.sizes import wide\ndef test_it():\n    assert wide('size200') == 7\n"
+    project.commit({"scripts/sizes.py": table, "tests/test_wide.py": test})
+
+    with open_instance(project.root) as instance:
+        failing_tests.recheck(instance)
+        section = suspects.section(instance, instance.tip(), *defects.gather(instance))
+
+    assert "wide=200," in section and "wide=199," not in section
 
 
 def test_failures_that_share_only_a_helper_stay_apart(project):

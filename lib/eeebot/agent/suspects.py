@@ -1,17 +1,18 @@
 """The lines that are likeliest to hold a defect, for a model's first request."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import groupby, islice
+from pathlib import PurePosixPath
 
 from eeebot.base.text import fenced, one_line, printable
 from eeebot.checks import comparing, failing_tests, results, spectrum
 from eeebot.checks.running import Checks
 from eeebot.git.repository import CommitInfo, Repository
 from eeebot.runners import table
-from eeebot.runners.report import OUTSIDE, Report, function_of
+from eeebot.runners.report import OUTSIDE, Report, file_of, function_of
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 
@@ -21,8 +22,11 @@ _COMMITS_SEARCHED = 30
 _MAX_RANKED = 400
 _MAX_WHOLE_STATEMENT = 25
 _MAX_GAP = 2
+_LINES_BEFORE_A_RAISE = 10
 _FRAME = re.compile(r"([\w./-]+)(?::|\", line )(\d+)")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]+)?=(?!=)")
+_KEY = re.compile(r"""\s*["']([\w-]+)["']:""")
+_INERT = re.compile(r"""\s*(def|async|class|import|from)\b|\s*[ru]?["']{3}""")
 
 Place = tuple[str, int]
 
@@ -135,12 +139,10 @@ def _scores(
     for each in spectrum.ranked(report, failing, by_jumps=True)[:_MAX_RANKED]:
         scores[each.path, each.line] = max(scores.get((each.path, each.line), 0), each.score)
     scores = {place: score for place, score in scores.items() if code.has(place)}
-    for place, score in list(_constants(code, report, scores)):
+    best = max(scores.values(), default=1)
+    others = [*_at_import(code, report, failing, scores), *_frames(code, report, failing, best)]
+    for place, score in others:
         scores[place] = max(scores.get(place, 0), score)
-    for name in islice(failing, 3):
-        frames = [(path, int(line)) for path, line in _FRAME.findall(report.of(name).detail)]
-        for place in filter(code.has, frames):
-            scores[place] = max(scores.get(place, 0), 0.9 * max(scores.values(), default=1))
     commit = code.repository.commit_info(culprit) if culprit else None
     for path in code.repository.changes(commit.parents[0], commit.id) if commit else ():
         written = code.written_by(commit, path) if commit and code.has((path, 1)) else set()
@@ -150,20 +152,56 @@ def _scores(
     return scores
 
 
-def _constants(
-    code: _Code, report: Report, scores: Mapping[Place, float]
+def _frames(
+    code: _Code, report: Report, failing: Collection[str], best: float
 ) -> Iterator[tuple[Place, float]]:
-    """What is set at import is run by no test, so it is as suspect as the lines that use it."""
+    """With the lines that lead up to the one that raised."""
+    for name in islice(failing, 3):
+        frames = [(path, int(line)) for path, line in _FRAME.findall(report.of(name).detail)]
+        frames = list(filter(code.has, frames))
+        yield from ((place, 0.9 * best) for place in frames)
+        innermost = frames[:1] if report.of(name).status == "hung" else frames[-1:]
+        for path, line in innermost:
+            before = range(max(line - _LINES_BEFORE_A_RAISE, 1), line)
+            yield from (((path, each), 0.6 * best) for each in before)
+
+
+def _at_import(
+    code: _Code, report: Report, failing: Collection[str], scores: Mapping[Place, float]
+) -> Iterator[tuple[Place, float]]:
+    """No test runs these lines, so they are suspect by their names.
+
+    A constant is as suspect as the lines that use it, and so is the entry of a table whose key
+    the failing tests give. Last comes the rest of a module that those tests are named after.
+    """
+    best = max(scores.values(), default=1)
     words: defaultdict[str, float] = defaultdict(float)
     for (path, line), score in scores.items():
         for word in re.findall(r"\w+", code.lines(path)[line - 1]):
             words[word] = max(words[word], score)
+    tests = list(islice(failing, 20))
+    keys = Counter(key for name in tests for key in _quoted_by(code, report, name))
+    named = {word for name in tests for word in re.findall(r"[^\W_]+", name)}
     at_import = (report.lines or {}).get(OUTSIDE, {})
     for path in dict.fromkeys([*(path for path, _ in scores), *islice(at_import, 50)]):
         for line in (each for each in at_import.get(path, ()) if code.has((path, each))):
-            found = _ASSIGNMENT.match(text := code.lines(path)[line - 1])
+            text = code.lines(path)[line - 1]
+            found = _ASSIGNMENT.match(text)
             if found and found[1] in words and _indent(text) <= 4 and not text.endswith(","):
                 yield (path, line), words[found[1]] * 0.99
+            elif (key := _KEY.match(text)) and key[1] in keys:
+                yield (path, line), 0.9 * best * keys[key[1]] / len(tests)
+            elif PurePosixPath(path).stem.strip("_") in named and not _INERT.match(text):
+                yield (path, line), 0.3 * best
+
+
+def _quoted_by(code: _Code, report: Report, test: str) -> set[str]:
+    """The words that a test has in quotes or among its parameters."""
+    rows = code.lines(file_of(test))
+    ran = spectrum.lines_of(report, test).get(file_of(test), ())
+    text = "\n".join(rows[line - 1] for line in ran if line <= len(rows))
+    parameters = re.findall(r"\w+", test.removeprefix(function_of(test)))
+    return {*re.findall(r"""["']([\w-]+)["']""", text), *parameters}
 
 
 def _within_the_budget(code: _Code, scores: Mapping[Place, float]) -> dict[str, set[int]]:
