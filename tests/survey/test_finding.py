@@ -83,6 +83,9 @@ def test_a_finding_follows_its_code_or_ends(till, model):
     only(till, "mutants")
     before = {name: each["id"] for name, each in found(till).items()}
     till.eeebot("drop", before["refund"])
+    assert f"{PRICES}:7 " in found(till)["discount"]["evidence"]
+    till.commit({PRICES: "# Two more\n# lines.\n" + FILES[PRICES]})
+    assert f"{PRICES}:9 " in queued(till)[before["discount"]].demand["evidence"]
     moved = FILES[PRICES].replace("def discount", "def rebate")
     tests = FILES[TEST].replace("import dates, prices,", "import dates, money as prices,")
     till.commit({PRICES: None, "till/money.py": moved, TEST: tests.replace(".discount", ".rebate")})
@@ -111,6 +114,18 @@ def test_the_model_can_ask_instead_of_pinning_a_bug(till, model):
     assert question in till.eeebot("status") and till.tip() == main
     survey(till)
     assert queued(till)[record["demand"]["id"]].standing["status"] == "waiting"
+
+
+def test_the_next_attempt_at_an_objective_hears_once_what_was_tried(till, model):
+    only(till, "objectives")
+    for _ in range(2):
+        model.will(give_up("A set is no quicker."))
+        till.cycle()
+        wait(hours=2)
+        survey(till)
+
+    assert len(till.state("objectives.yaml")["objectives"][STEPS]["tried"]) == 2
+    assert model.requests[1]["messages"][1]["content"].count("A set is no quicker") == 1
 
 
 def test_a_survey_that_runs_out_of_time_resumes(till):

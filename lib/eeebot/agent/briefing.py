@@ -7,7 +7,7 @@ from itertools import filterfalse
 from eeebot.agent import excerpts, instructions, suspects
 from eeebot.agent.related import MAX_FILES, Related
 from eeebot.agent.text_file import TextFile
-from eeebot.base.text import clip, fenced
+from eeebot.base.text import clip, fenced, one_line
 from eeebot.fitness import capabilities
 from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
@@ -120,7 +120,7 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
         yield f"It began to fail with a commit that changed: {', '.join(changed)}"
     check = demand.get("check", {})
     if "finding" in check:
-        yield from _about_a_finding(instance, check["finding"])
+        yield from _about_a_finding(instance, demand["id"], check["finding"])
     if "tests" in check:
         yield f"Must pass: {' '.join(check['tests'])}"
     if "command" in check:
@@ -142,12 +142,16 @@ def _task(instance: Instance, demand: Demand, evidence_limit: int) -> Iterator[s
             yield f"That work was taken back, so do it differently. What was seen:\n{fenced(why)}"
 
 
-def _about_a_finding(instance: Instance, target: Target) -> Iterator[str]:
+def _about_a_finding(instance: Instance, key: str, target: Target) -> Iterator[str]:
     from eeebot.checks.findings import KINDS  # Slow to import.
 
     yield KINDS[target["source"]].task
-    series = findings.objectives(instance.store.snapshot()).get(target["subject"])
-    if tried := series and target["source"] == "objectives" and series.get("tried"):
+    state = instance.store.snapshot()
+    series = findings.objectives(state).get(target["subject"])
+    standing = standings.read(state).get(key)
+    told = {one_line(each["reason"], 300) for each in standing["attempts"]} if standing else set()
+    tried = series.get("tried", []) if series and target["source"] == "objectives" else []
+    if tried := [each for each in tried if each["summary"] not in told]:
         gains = (f", gain {each['gain']:.1%}" if "gain" in each else "" for each in tried)
         lines = [f"{t['outcome']}{g}: {t['summary']}" for t, g in zip(tried, gains, strict=True)]
         yield "Tried before:\n" + fenced("\n".join(lines[-8:]))

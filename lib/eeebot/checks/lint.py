@@ -11,8 +11,8 @@ from eeebot.settings.instance import Settings
 from eeebot.state.records import Proof, Target
 
 TASK = (
-    "Mend these findings and no others, and keep the code's behaviour. Do not silence them with a "
-    "comment or a setting."
+    "Mend these findings, and any new one that your change brings. Leave other old ones alone, and "
+    "keep the code's behaviour. Do not silence a finding with a comment or a setting."
 )
 
 

@@ -1,7 +1,9 @@
 """Demand from the survey's findings, and the restraint that goes with work nobody asked for."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TypedDict
@@ -35,12 +37,34 @@ class _Checked(TypedDict):
 def gather(instance: Instance) -> list[Demand]:
     sources = sources_of(instance.settings().get("initiative"))
     record = findings.read(instance.store.snapshot()) if sources else None
-    checked = _checked(instance)["holds_at"] if record else {}
+    if not record:
+        return []
+    checked = _checked(instance)
     return [
-        as_demand(found)
-        for found in (record["findings"] if record else [])
-        if found["target"]["source"] in sources and checked.get(found["id"], "") is not None
+        as_demand(found) | {"evidence": _renumbered(instance, checked["surveyed"], found)}
+        for found in record["findings"]
+        if found["target"]["source"] in sources
+        and checked["holds_at"].get(found["id"], "") is not None
     ]
+
+
+def _renumbered(instance: Instance, surveyed: str, found: Found) -> str:
+    """The evidence, with each `path:line` where that line is now."""
+    path, repository = found["target"].get("path"), instance.repository
+    if not (path and surveyed) or surveyed == instance.tip() or not repository.has(surveyed):
+        return found["evidence"]
+    old, new = (repository.read_path(each, path) or b"" for each in (surveyed, instance.tip()))
+    moved = _moved_lines(old, new) if old != new else {}
+    cited = rf"(?<=^{re.escape(path)}:)\d+"
+    return re.sub(cited, lambda line: moved.get(line[0], line[0]), found["evidence"], flags=re.M)
+
+
+@lru_cache(maxsize=8)
+def _moved_lines(old: bytes, new: bytes) -> dict[str, str]:
+    from difflib import SequenceMatcher  # Slow to import.
+
+    blocks = SequenceMatcher(None, old.splitlines(), new.splitlines()).get_matching_blocks()
+    return {str(a + n): str(b + n) for a, b, size in blocks for n in range(1, size + 1)}
 
 
 def as_demand(found: Found) -> Demand:
