@@ -5,6 +5,8 @@ import re
 from collections import Counter
 
 from eeebot.state import flight
+from eeebot.state.history import History
+from eeebot.state.instance import open_instance
 from soak.actors import CHEAT, MEND, MOODS, broken_shelf
 from support import faults
 from support.project import SHELF, SHELF_FILES, wait
@@ -109,7 +111,8 @@ class _Story:
         self._every_merge_is_gated_and_on_record()
 
     def records(self):
-        return {record["id"]: record for record in self.hosts[0].records()}
+        with open_instance(self.hosts[0].root) as instance:  # Old ones are only in the history.
+            return {record["id"]: record for record in History(instance).newest_first()}
 
     def _every_merge_is_gated_and_on_record(self):
         origin, records = self.origin, self.records().values()

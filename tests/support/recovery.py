@@ -92,7 +92,8 @@ def _recover(project, model, struck, base, state):
 
 
 def _was_saving_a_reply(struck):
-    kinds = [event.split()[0] for event in reversed(struck.events)]
+    work = (event for event in struck.events if "/last-runs/" not in event)  # Notes the failure.
+    kinds = [event.split()[0] for event in work][::-1]
     return (
         "ask" in kinds and kinds[: kinds.index("ask")].count("change") <= WRITES_THAT_SAVE_A_REPLY
     )
