@@ -14,6 +14,7 @@ from eeebot.forge.thread import Thread
 from eeebot.llm import transport
 from eeebot.state.instance import open_instance
 from support.forges import asked, noting, poll, put_on, record_of
+from support.git_servers import HttpsServer, make_certificate
 from support.github import GitHubStandIn
 from support.project import Project, wait
 from support.remotes import wish
@@ -128,6 +129,12 @@ def test_a_slow_forge_is_given_up_on(github, shelf, monkeypatch):
     monkeypatch.setattr(api, "SECONDS_PER_REQUEST", 0.05)
     github.intercept = lambda *_: time.sleep(0.3)
     assert "cannot be reached (no whole answer" in poll(shelf) and len(github.requests) == 1
+
+
+def test_an_unknown_authority_is_sent_no_token(github, shelf, tmp_path):
+    with HttpsServer(tmp_path, make_certificate(tmp_path)) as server:
+        shelf.configure(forge={"kind": "github", "api": f"https://{server.host}"})
+        assert "authority in SSL_CERT_FILE" in poll(shelf)
 
 
 def test_the_token_follows_no_redirect_and_no_link(github, shelf, tmp_path):

@@ -124,8 +124,9 @@ def test_a_merge_waits_for_the_forge_and_other_work_does_not(github, project, mo
 
 
 def test_taking_the_label_off_withdraws_the_pull_request(github, shelf, waiting):
+    assert "take its label off" in shelf.refusal("drop", waiting["demand"]["id"])
     github.unlabel(1)
-    assert shelf.cycle() is None
+    assert shelf.cycle() is None and "An issue with the label eeebot" in shelf.said[0]
     assert record_of(shelf, waiting)["outcome"] == "rejected"
     assert github.pulls()[0]["state"] == "closed" and "review" not in github.bare.refs()
 
@@ -155,14 +156,25 @@ def test_a_failed_run_is_revised_once_unless_it_fails_on_main_too(github, shelf,
     assert "Not revised for this: CI failed: spelling" in reply
 
 
-def test_which_reviews_ask_for_a_revision(github, shelf, waiting):
+def test_which_reviews_ask_for_a_revision_and_its_question_goes_back(github, shelf, model, waiting):
+    remarks = [f"Remark {n} of the maintainer whose account it is. {'x' * 900}" for n in range(7)]
     github.review("owner", 2, "changes", "Withdrawn.")
     github.review("owner", 2, "approved", "Fine after all.")
     github.review("owner", 2, "comment", "Only a remark.")
-    github.review("eeebot", 2, "comment", "From the maintainer whose account it is.")
-    poll(shelf)
+    for remark in remarks:
+        github.review("eeebot", 2, "comment", remark)
+    names = call("run", command="env | cut -d= -f1")
+    model.will(names, call("give_up", reason="Unclear.", question="Which days?"))
+
+    assert shelf.cycle()["outcome"] == "declined" and shelf.cycle() is None
+
     (only,) = record_of(shelf, waiting)["review"]["revisions"].values()
-    assert only["text"] == "From the maintainer whose account it is."
+    task, environment = model.heard()[-2:]
+    assert only["text"] == "\n\n".join(remarks) and only["text"] in task
+    assert 'Revise the work on "Write the notes"' in task
+    assert "PATH" in environment and "TOKEN" not in environment
+    (reply,) = github.comments(2)
+    assert "Which days?" in reply and github.comments(1) == []
 
 
 def test_a_reviewers_commits_are_kept_through_a_revision(github, shelf, model, waiting, tmp_path):

@@ -156,7 +156,7 @@ def _unpark(instance: Instance) -> None:
 def _go_idle(instance: Instance, seen: idle.Inputs) -> str:
     standings = [item.standing for item in queue.everything(instance)]
     statuses = [standing["status"] for standing in standings]
-    line = _why_idle(statuses) + findings.how_to_find_work(instance)
+    line = _why_idle(statuses) + forge.how_to_ask(instance) + findings.how_to_find_work(instance)
     has_just_woken = "open" in statuses
     has_a_forge = "forge" in instance.settings()  # The note cannot see its issues.
     if not (has_just_woken or has_a_forge or flight.parked(instance.private)):

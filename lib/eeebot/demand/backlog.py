@@ -34,6 +34,8 @@ def drop(instance: Instance, wanted: str) -> str:
     item = controls.find(instance, wanted)
     demand, target = item.demand, target_of(item.demand)
     is_asked = demand["id"] in map(id_of, instance.priorities())
+    if "url" in demand:
+        raise EeebotError(f"{demand['id']} is {demand['url']}", "Close it, or take its label off.")
     if not (is_asked or target):
         raise EeebotError(
             f"{demand['id']} comes from {demand['source']}, and cannot be dropped",

@@ -21,6 +21,12 @@ def poll(instance: Instance) -> list[str]:
     return Poll(instance).run()
 
 
+def how_to_ask(instance: Instance) -> str:
+    """A sentence for the end of an idle cycle's line."""
+    settings = instance.settings().get("forge")
+    return f" An issue with the label {settings['label']} is work too." if settings else ""
+
+
 def announce(instance: Instance, cycle: Cycle) -> list[str]:
     """Once a cycle is on record, the forge hears of it without waiting for the next."""
     demand = cycle["demand"]
