@@ -1,5 +1,6 @@
 """`make screenshots`: the pages of a healthy, a broken and a new instance, to be looked at."""
 
+import json
 import os
 import shutil
 import sys
@@ -32,7 +33,8 @@ def keep_well(project):
         )
         project.cycle()
         wait(minutes=15)
-        project.eeebot("ask", "Find the cheapest item on a shelf")
+        asks = [*json.loads(project.read("priorities.yaml")), {"text": "Find the cheapest item"}]
+        project.commit({"priorities.yaml": json.dumps(asks)})
         source = "def cheapest(prices):\n    return min(prices)\n"
         work = module("cheapest", source, "cheapest([3, 1]) == 1")
         model.will(propose("Find the cheapest item"), *work, finish("Find the cheapest item"))
