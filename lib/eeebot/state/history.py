@@ -64,7 +64,7 @@ class History:
 
     def reverts_by_people(self) -> list[Reverted]:
         """All that people have taken off main, with `eeebot revert` or otherwise."""
-        found = filter(None, map(self.get, self._index.ids_sharing_a_merge()))
+        found = filter(None, map(self.get, self._index.ids_that_revert()))
         reverts = (each["demand"].get("reverts") for each in found if each["outcome"] == "reverted")
         return [each for each in reverts if each and "by" in each]
 

@@ -20,6 +20,7 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS state_parents (child, parent, PRIMARY KEY (child, parent));
     CREATE TABLE IF NOT EXISTS cycle_versions (cycle, day, written_in);
     CREATE TABLE IF NOT EXISTS cycle_merges (merge, cycle, PRIMARY KEY (merge, cycle));
+    CREATE TABLE IF NOT EXISTS cycle_reverts (cycle PRIMARY KEY);
     CREATE INDEX IF NOT EXISTS versions_by_cycle ON cycle_versions (cycle);
     CREATE INDEX IF NOT EXISTS versions_by_day ON cycle_versions (day);
 """
@@ -67,13 +68,9 @@ class HistoryIndex:
         """The cycles of which some version's text names this merge. Nothing is parsed for it."""
         return self._column("SELECT cycle FROM cycle_merges WHERE merge = ? ORDER BY 1", merge)
 
-    def ids_sharing_a_merge(self) -> list[str]:
-        """The reverts, and the cycles that they are about."""
-        query = """
-            SELECT DISTINCT cycle FROM cycle_merges WHERE merge IN
-                (SELECT merge FROM cycle_merges GROUP BY merge HAVING count(*) > 1) ORDER BY 1
-        """
-        return self._column(query)
+    def ids_that_revert(self) -> list[str]:
+        """Going by their text, so there may be others among them."""
+        return self._column("SELECT cycle FROM cycle_reverts ORDER BY 1")
 
     def days(self) -> Iterator[str]:
         """The days on which a cycle finished, latest first."""
@@ -151,7 +148,10 @@ class HistoryIndex:
             if file and file.is_file and (found := re.fullmatch(_RECORD, path)):
                 day, cycle = found.groups()
                 self._query("INSERT INTO cycle_versions VALUES (?, ?, ?)", cycle, day, commit.id)
-                for merge in re.findall(_MERGE, self._repository.read(file.id)):
+                text = self._repository.read(file.id)
+                if b"reverts:" in text:
+                    self._query("REPLACE INTO cycle_reverts VALUES (?)", cycle)
+                for merge in re.findall(_MERGE, text):
                     self._query("REPLACE INTO cycle_merges VALUES (?, ?)", merge.decode(), cycle)
 
     def _keep_only_the_history_of(self, commit: str | None) -> None:
