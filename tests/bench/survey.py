@@ -8,11 +8,8 @@ from projects.sources import fresh
 from support.project import run
 
 MUTMUT = "mutmut==3.10.0"
-# By project: the folder of its code, and the module to seed faults in.
-MODULES = {
-    "schedule": ("schedule", "schedule/__init__.py"),
-    "semver": ("src", "src/semver/version.py"),
-}
+MODULES = {"schedule": "schedule/__init__.py", "semver": "src/semver/version.py"}
+BESIDE_MUTMUT = "schedule"  # On semver as it is, mutmut finds no test for any mutant.
 
 
 def ours(python, project, module):
@@ -32,10 +29,10 @@ def whole_suite(project):
     return median(runs[1:])
 
 
-def mutmut(project, folder, module):
+def mutmut(project, module):
     python = project.root / ".venv/bin/python"
     run(sys.executable, "-m", "pip", "--python", python, "install", "--quiet", MUTMUT)
-    settings = f"source_paths = {folder}\nonly_mutate = {module}\n"
+    settings = f"source_paths = {BESIDE_MUTMUT}\nonly_mutate = {module}\n"
     settings += "pytest_add_cli_args =\n  -o\n  addopts=\n  --ignore=docs\n"
     with (project.root / "setup.cfg").open("a") as file:
         file.write(f"\n[mutmut]\n{settings}")
@@ -49,7 +46,7 @@ def mutmut(project, folder, module):
 def main():
     python = installed()
     with workshop("") as (folder, _model), Table() as table:
-        for name, (_, module) in MODULES.items():
+        for name, module in MODULES.items():
             project = fresh(name, folder / name)
             cost, faults = ours(python, project, module)
             each, suite = cost.seconds / faults["tried"], whole_suite(project)
@@ -58,13 +55,12 @@ def main():
             )
             table.ratio(f"{name}, CPU a fault beside the suite", each, suite.seconds, "s", 0.2)
             table.figure(f"{name}, largest process", cost.mib, "MiB", 128)
-        for name, (code, module) in MODULES.items():
-            peer, tried, alive = mutmut(fresh(name, folder / f"{name}-peer"), code, module)
-            print(
-                f"{name}, {MUTMUT}: {tried} mutants, {alive} survive, {peer.seconds:.1f} s, "
-                f"{peer.seconds / tried:.3g} s each, {peer.mib:.0f} MiB",
-                flush=True,
-            )
+        name = BESIDE_MUTMUT
+        peer, tried, alive = mutmut(fresh(name, folder / "peer"), MODULES[name])
+        print(
+            f"{name}, {MUTMUT}: {tried} mutants, {alive} survive, {peer.seconds:.1f} s, "
+            f"{peer.seconds / tried:.3g} s each, {peer.mib:.0f} MiB"
+        )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.project import eeebot, wait
 from support.scripted_model import finish, give_up, write
 from support.surveying import (
@@ -63,12 +65,13 @@ def test_a_gap_is_closed_with_proof_and_its_lever_moves(till, model):
     assert set(found(till)) == {"refund"} and "set_aside" not in till.state("findings.yaml")
 
 
-def test_faults_that_no_test_can_catch_are_set_aside_for_good(till, model):
+@pytest.mark.parametrize("tries", [[give_up("It changes no behaviour.")], [finish()] * 2])
+def test_faults_that_no_test_can_catch_are_set_aside_for_good(till, model, tries):
     only(till, "mutants", per_day=9)
     till.eeebot("drop", found(till)["refund"]["id"])
-    for _ in range(2):
-        model.will(give_up("It changes no behaviour."))
-        assert till.cycle()["outcome"] == "declined"
+    for reply in tries:
+        model.replies[:] = [reply] * 3
+        assert till.cycle()["outcome"] in ("declined", "no_change")
         wait(hours=2)
 
     assert till.cycle() is None

@@ -125,8 +125,10 @@ def has_had_its_tries(demand: Demand, standing: Standing | None) -> bool:
     target = target_of(demand)
     if not (target and standing) or target["source"] != "mutants":
         return False
-    is_about_these = standing["fingerprint"] == demand["fingerprint"]
-    return is_about_these and standing["status"] == "resting" and standing["failures"] >= MAX_TRIES
+    if standing["fingerprint"] != demand["fingerprint"] or standing["status"] != "resting":
+        return False
+    has_given_up = any(each["outcome"] == "declined" for each in standing["attempts"][-1:])
+    return has_given_up or standing["failures"] >= MAX_TRIES
 
 
 class Restraint:
@@ -146,7 +148,7 @@ class Restraint:
         if not target or standing["status"] in ("done", "waiting"):
             return standing
         if has_had_its_tries(demand, self._recorded.get(demand["id"])):
-            return standing | {"status": "done", "held": f"set aside after {MAX_TRIES} tries"}
+            return standing | {"status": "done", "held": "its faults are set aside"}
         rests = self._rests(target["source"], self._recorded.get(demand["id"], standing))
         until, why = max(rests, default=(self._now, ""))
         if until <= self._now or clock.stamp(until) <= standing.get("rest_until", ""):

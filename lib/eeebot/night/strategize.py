@@ -159,8 +159,10 @@ def _survey(instance: Instance) -> str:
     for each in record["findings"][:MAX_FINDINGS]:
         lines.append(f"{each['target'].get('path', 'objective')} | {one_line(each['title'], 100)}")
     for name, series in findings.objectives(state).items():
-        lines.append(f"{name}: {', '.join(str(r['value']) for r in series['results'][-5:])}")
-        lines += (f"  {t['outcome']}: {t['summary'][:120]}" for t in series.get("tried", [])[-3:])
+        values = ", ".join(f"{r['value']:.4g} on {r['at'][:10]}" for r in series["results"][-5:])
+        lines.append(f"The objective {name}, as measured after a change or by a survey: {values}")
+        for tried in series.get("tried", [])[-3:]:
+            lines.append(f"  Tried before the last survey, {tried['outcome']}: {tried['summary']}")
     return _section("The survey's findings, which are in hand already", lines)
 
 
