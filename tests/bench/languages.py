@@ -39,9 +39,10 @@ def measure(python, model, project, command, path, line, fault):
         return cost
 
     def cycle():
-        project.commit(anew(source.replace(line, fault)), "Seed a fault")
+        faulty = f"{fault} /* {os.urandom(8).hex()} */"  # The same one again would be a revert.
+        project.commit(anew(source.replace(line, faulty)), "Seed a fault")
         make(python, project, "local-ci")
-        model.will(edit(path, fault, line), call("run", command=command), finish())
+        model.will(edit(path, faulty, line), call("run", command=command), finish())
         cost = make(python, project, "cycle")
         assert " integrated: " in cost.output and not model.replies, cost.output
         return cost
