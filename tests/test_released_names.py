@@ -14,6 +14,7 @@ GONE = {
         f"eeebot.gate.baseline:{n}"
         for n in ("KEPT_SECONDS", "report_of", "fresh", "is_unlike_the_whole")
     ),
+    "eeebot.agent.editing:with_line_ends_of",
     "eeebot.gate.meddling:check",
     "eeebot.gate.suite:prepare",
     "eeebot.gate.timing:whole_run_takes_under",
