@@ -153,6 +153,7 @@ def test_the_model_hears_that_a_person_is_needed_and_later_why_they_said_no(proj
     heard = model.requests[-1]["messages"][-2]["content"]
     assert "needs a person" in heard and "no further change" in heard
     assert (record["outcome"], record["executor"]["steps"]) == ("in_review", 2)
+    assert project.eeebot("status").count("no test fails without this change") == 1
 
     project.eeebot("reject", record["id"], "--reason", "Use the statistics module")
     wait(minutes=16)

@@ -7,7 +7,7 @@ from eeebot.audit.logbook import Entry
 from eeebot.audit.why import Reason
 from eeebot.base import clock
 from eeebot.base.text import count, one_line
-from eeebot.gate.verdicts import headline, proof_line, reason_line
+from eeebot.gate.verdicts import beside_the_proof, headline, proof_line, reason_line
 from eeebot.llm import calls, prices
 from eeebot.state import cycles
 from eeebot.state.records import Demand, Verdict
@@ -177,7 +177,7 @@ def _verdict(gate: Verdict) -> Iterator[str]:
     tests = headline(gate | {"findings": []})
     words = {"green": f"green: {tests}", "needs_person": f"needs a person: {tests}", "red": "red"}
     yield words[gate["result"]]
-    for finding in gate.get("findings", []):
+    for finding in beside_the_proof(gate):
         # The remedy of a doubt is for the model. A person's is to decide.
         remedy = f" {finding['remedy']}" if gate["result"] == "red" else ""
         yield f"{finding['rule']}: {reason_line(finding)}.{remedy}"

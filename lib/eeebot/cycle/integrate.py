@@ -167,7 +167,8 @@ def _offered(record: Cycle) -> Step:
     # With the time that the branch has, so that both records belong in the same file.
     step = ending("in_review", record["reason"], {"review": review, "finished": record["finished"]})
     lines = [f"{where} {review['branch']}. `eeebot review` describes it."]
-    if reasons := summary.reasons(record["gate"]):
+    if record["gate"]["result"] == "needs_person":
+        reasons = summary.reasons(record["gate"])
         lines += (*(f"- {each}" for each in reasons), summary.how_to_decide(record["id"]))
     return step._replace(line=f"\n{'':10}".join(lines))
 

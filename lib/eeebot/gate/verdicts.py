@@ -2,7 +2,7 @@
 
 from typing import NotRequired, TypedDict
 
-from eeebot.base.text import count, digest
+from eeebot.base.text import count, digest, one_line
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Check, Demand, Finding, Kind, ProofKind, Verdict
@@ -109,6 +109,12 @@ def places(lines: dict[str, list[int]]) -> str:
             spans.append(f"{path}:{start}" if start == end else f"{path}:{start}-{end}")
     more = len(spans) - MAX_SHOWN_PLACES
     return ", ".join(spans[:MAX_SHOWN_PLACES]) + (f" and {more} more" if more > 0 else "")
+
+
+def beside_the_proof(verdict: Verdict) -> list[Finding]:
+    """The findings, without the one that the proof's line states already."""
+    said = one_line(verdict["proof"]["summary"], 300) if "proof" in verdict else None
+    return [each for each in verdict.get("findings", []) if each["problem"] != said]
 
 
 def reason_line(finding: Finding) -> str:

@@ -91,7 +91,7 @@ def _proof(gate: Verdict) -> Iterator[str]:
 
 
 def _look_at(gate: Verdict, files: list[str]) -> Iterator[str]:
-    findings = gate.get("findings", [])
+    findings = verdicts.beside_the_proof(gate)
     for finding in findings[:_MAX_REASONS]:
         yield f"**Look at:** {plain(verdicts.reason_line(finding))}."
         if "output" in finding and finding is findings[0]:

@@ -12,8 +12,8 @@ MAX_REASONS = 5
 
 
 def reasons(verdict: Verdict) -> list[str]:
-    """Why it needs a person, each with the place to look at."""
-    findings = verdict.get("findings", []) if verdict["result"] == "needs_person" else []
+    """Why it needs a person, apart from what its proof says, each with the place to look at."""
+    findings = verdicts.beside_the_proof(verdict) if verdict["result"] == "needs_person" else []
     lines = [verdicts.reason_line(finding) for finding in findings[:MAX_REASONS]]
     more = len(findings) - MAX_REASONS
     return [*lines, f"and {more} more"] if more > 0 else lines
