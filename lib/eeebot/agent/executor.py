@@ -231,8 +231,8 @@ class Executor:
             )
         if verdict["result"] == "needs_person":
             return (
-                f"Mend this if you can, and call finish again; you have {left}. If the work is "
-                "right as it is, call finish with no further change, and a person reviews it."
+                "No test got worse. If this is what the task asks for, call finish with no further "
+                f"change, and a person reviews it. If not, mend it first; you have {left}."
             )
         words = caution(verdict)
         return words if words and self._session.count("caution") == 1 else None

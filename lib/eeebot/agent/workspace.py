@@ -27,7 +27,7 @@ _PATH = Parameter("path", required=False)
 TOOLS = (
     Tool(
         "read_file",
-        "Show a file, with line numbers.",
+        "Show about 150 lines of a file, numbered.",
         [
             Parameter("path"),
             Parameter("start_line", type="integer", required=False),

@@ -124,7 +124,7 @@ def _tests(instance: Instance) -> str:
     if not failing_tests.latest(instance) or failing_tests.is_current(instance):
         return found
     if failing_tests.last_tested(instance):
-        return f"unknown: it has not looked since {instance.main} moved. The next cycle does."
+        return f"unknown: it has not looked since {instance.main} moved. `eeebot local-ci` does."
     return f"{found} (not run on this commit yet)"
 
 

@@ -19,8 +19,9 @@ from eeebot.state.records import Finding, Proof, Target
 TASK = (
     "Add tests that pass on the code as it is, and fail on each fault shown. Change nothing but "
     "tests. Assert on behaviour that a caller sees, in the style of the tests nearby, and never on "
-    "source text. Leave out a fault that changes no behaviour; if all are such, call `give_up`. "
-    "If today's behaviour looks like a bug, do not pin it: call `give_up` with a question."
+    "source text. Leave out a fault that changes no behaviour, or only speed; if all are such, "
+    "call `give_up`. If today's behaviour looks like a bug, do not pin it: call `give_up` "
+    "with a question."
 )
 BATCH_SECONDS = 20  # The sandbox is free for a cycle between batches.
 

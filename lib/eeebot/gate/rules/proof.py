@@ -24,8 +24,10 @@ _ASKS_FOR_A_NUMBER = re.compile(
     r"(?![\w(`])",  # Such as `optimize()`, which only names code.
     re.IGNORECASE,
 )
-_ADD_A_TEST = "Add a test that fails without the change and passes with it."
-_IF_NONE_CAN = "If no test can show it, a person will decide."
+_ADD_A_TEST = (
+    "If behaviour changes, add a test that fails without the change and passes with it. "
+    "If none should, as in a refactoring, a person will decide."
+)
 
 
 def check(candidate: Candidate) -> Iterator[Finding]:
@@ -47,7 +49,7 @@ class _Search:
         self._candidate, self._request = candidate, candidate.request
         self._acting = [path for path in candidate.written if not candidate.is_only_words(path)]
         self.evidence = [Evidence(each, self._acting) for each in candidate.comparisons]
-        self.remedy = f"{_ADD_A_TEST} {_IF_NONE_CAN}"  # If there is no proof.
+        self.remedy = _ADD_A_TEST  # If there is no proof.
 
     def proof(self) -> Proof:
         return (
