@@ -166,7 +166,7 @@ def main():
     parser.add_argument("projects", nargs="*", default=PROJECTS)
     parser.add_argument("--each", type=int, default=21, help="faults that each suite must catch")
     parser.add_argument("--others", type=int, default=2, help="and of each unusual kind, at most")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2, help="suspects were tuned on 1 and 7")
     arguments = parser.parse_args()
     print(f"{'':10} faults caught median selected  mean line shown")
     everything, medians = [], []
