@@ -37,6 +37,7 @@ def test_it_exits_0_when_all_is_well_1_for_warnings_and_2_for_failures(
     [
         (Raw(401, {"error": "bad key"}), "Check EEEBOT_API_KEY"),
         (Raw(503, "down", {"Retry-After": "9999"}), "Start the gateway"),
+        (lambda asked: completion(say("Hm"), asked, "length"), "budget.tokens_per_reply"),
     ],
 )
 def test_each_model_is_tried_once_and_its_failure_has_a_remedy(project, model, answer, words):

@@ -49,6 +49,9 @@ def _judged(name: str, reply: Reply, call: calls.ModelCall, has_streamed: bool) 
     if read and read < _WORDS and not has_the_word:
         text = f"the server gave {name} only {read:,} tokens of a request of {_WORDS:,} words"
         return Note("failure", text, calls.LARGER_CONTEXT)
+    if reply.finish_reason == "length":
+        text = f"{name} reached the limit on its reply before it called the tool"
+        return Note("failure", text, "Raise budget.tokens_per_reply, or choose another model.")
     if [each.name for each in reply.calls][:1] != [_TOOL.name]:
         return Note(
             "failure",
