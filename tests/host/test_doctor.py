@@ -30,6 +30,7 @@ def test_it_exits_0_when_all_is_well_1_for_warnings_and_2_for_failures(
 
     [failure] = [each for each in findings if each["level"] != "ok"]
     assert failure["check"] == "gateway" and "did not call the tool" in failure["text"]
+    assert any("all 5,000 words (streamed" in each["text"] for each in findings)
 
 
 @pytest.mark.parametrize(

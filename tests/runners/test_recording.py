@@ -10,6 +10,7 @@ import pytest
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.runners.report import OUTSIDE, UNSEEN, Report
+from support.project import Project
 from support.shop import gate_of
 
 NAMES = ["plain", "threaded", "child", "bare_child", "forked", "shared", "late", "unused"]
@@ -140,6 +141,15 @@ def test_configuration_in_a_subfolder_is_used_if_all_the_tests_are_there(run):
     report = run._replace(tree=repository.edit_tree(run.tree, edits)).report()
 
     assert report.passes() == {"backend/tests/test_api.py::check_one"}
+
+
+def test_init_names_configuration_that_governs_only_some_of_the_tests(tmp_path):
+    files = {f"{name}/pytest.ini": "[pytest]\n" for name in ("api", "web", "docs")}
+    files |= {f"{name}/test_{name}.py": "def test_it():\n    pass\n" for name in ("api", "web")}
+
+    said = Project.create(tmp_path, files).eeebot("init")
+
+    assert "does not read api/pytest.ini, web/pytest.ini." in said
 
 
 # What pytest-randomly does, which would shuffle this suite's own tests if it were installed here.

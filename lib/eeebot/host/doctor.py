@@ -200,7 +200,7 @@ def _gateway(root: Path) -> Iterator[Note]:
     roles = ("executor", "proposer", *filter(settings["models"].get, settings["models"]))
     first_role = {model_for(settings, role): role for role in reversed(roles)}
     for name, role in reversed(first_role.items()):
-        yield model_probe.try_model(name, role, settings)
+        yield from model_probe.try_model(name, role, settings)
 
 
 def _forge(root: Path, offline: bool) -> Iterator[Note]:

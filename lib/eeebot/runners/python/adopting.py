@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from eeebot.base.errors import EeebotError
+from eeebot.runners.python import configuration
 from eeebot.runners.report import Report
 from eeebot.sandbox.scratch import BareSandbox
 from eeebot.settings import host
@@ -15,6 +16,11 @@ _PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 def advice(sandbox: BareSandbox, paths: Collection[str], report: Report) -> Iterator[str]:
     if not report.found and not report.tests:
         yield _without_tests(paths)
+    if unread := configuration.passed_over(sandbox.repository.root, paths):
+        yield (
+            f"pytest runs once, from the top, and does not read {', '.join(unread[:3])}. "
+            "Move the settings to the top, or run that folder's tests under gate.checks."
+        )
     is_packaged = any(name in paths for name in _PACKAGING)
     if is_packaged and host.test_python(sandbox.repository.root) == Path(sys.executable):
         yield "With no .venv here, eeebot's own Python runs the tests. EEEBOT_PYTHON picks another."

@@ -1,5 +1,7 @@
 """Finds pytest's configuration where it is not at the top, as in a repository with a `backend/`."""
 
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from eeebot.runners.python.runner import is_test_module
@@ -26,6 +28,14 @@ def in_a_subfolder(tree: Path) -> str | None:
         if {each.is_relative_to(file.parent) for each in tests} == {True}:
             return str(file.relative_to(tree))
     return None
+
+
+def passed_over(root: Path, paths: Collection[str]) -> list[str]:
+    """The files that govern only some of the tests, which one run from the top cannot honour."""
+    tests = [Path(path) for path in paths if is_test_module(Path(path).name)]
+    folders = Counter(folder for test in tests for folder in test.parents)
+    found = (_in(root / folder) for folder, held in folders.items() if held < len(tests))
+    return sorted(str(file.relative_to(root)) for file in found if file)
 
 
 def _in(folder: Path) -> Path | None:
