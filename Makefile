@@ -24,6 +24,7 @@ unexport PYTHONDONTWRITEBYTECODE
 RUN := @"$$EEEBOT_RUNTIME"
 
 .NOTPARALLEL:
+.SUFFIXES:
 .PHONY: help cycle $(STAGES) $(JOBS) bench demo demo-forge faults i386 projects replay screenshots soak stored-instance quick test lint
 
 help:

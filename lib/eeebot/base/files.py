@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -76,6 +75,8 @@ def read_note(path: Path, *keys: str) -> Any:
 
 def remove_tree(path: Path) -> None:
     """Remove a folder, even one that untrusted code made unreadable."""
+    import shutil  # With its compressors, it would slow every idle cycle.
+
     shutil.rmtree(path, ignore_errors=True)
     if path.exists():
         path.chmod(stat.S_IRWXU)

@@ -1,6 +1,5 @@
 """Keeps text from people, programs and models short, printable and inert."""
 
-import hashlib
 import json
 import re
 
@@ -64,4 +63,6 @@ def count(number: int, noun: str) -> str:
 
 def digest(*parts: object) -> str:
     """Twelve hex digits that stand for the JSON-like `parts`."""
+    import hashlib  # It loads OpenSSL, which an idle cycle does not need.
+
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]
