@@ -4,10 +4,12 @@ from functools import cache
 from unittest.mock import patch
 
 import pytest
+from filelock import FileLock
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.home import PACKAGE
 from eeebot.sandbox.confinement import require_working_bubblewrap
+from support.month import Simulation, live_a_month
 from support.project import SHELF_FILES, Project
 from support.scripted_model import ScriptedModel
 
@@ -80,6 +82,17 @@ def project(adopted_shelf, tmp_path):
     """A small green instance, in a folder with an awkward name."""
     root = shutil.copytree(adopted_shelf, tmp_path / "thé $helf's", symlinks=True)
     return Project(root)
+
+
+@pytest.fixture
+def lived_month(tmp_path_factory, tmp_path):
+    """A copy of the simulated month. It is slow to live, so all workers share one."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "lived-month"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "saved").exists():
+            live_a_month(folder).save(folder / "saved")
+    return Simulation.load(shutil.copytree(folder, tmp_path / "month", symlinks=True) / "saved")
 
 
 @pytest.fixture

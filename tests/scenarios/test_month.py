@@ -5,13 +5,12 @@ import os
 import yaml
 
 from eeebot.state.feeds import FEEDS
-from support.month import live_a_month
 from support.project import SHELF, Project, run
 
 
-def test_a_month_serves_every_kind_of_demand_and_scores_itself_truly(tmp_path):
+def test_a_month_serves_every_kind_of_demand_and_scores_itself_truly(lived_month, tmp_path):
     """One test, since the month is slow to live."""
-    month = live_a_month(tmp_path)
+    month = lived_month
     each_kind_arises_is_served_and_ends(month)
     the_regression_is_reverted(month)
     a_direction_reaches_its_plateau(month)

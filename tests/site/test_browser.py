@@ -13,7 +13,6 @@ from eeebot.site.paths import MENU
 from eeebot.state.instance import open_instance
 from support.browser import PROGRAM, Browser
 from support.dashboard import CHANNEL_APP, live_the_last_days, outlet, served
-from support.month import live_a_month
 from support.project import SHELF
 from support.scripted_model import call, finish, propose, write
 
@@ -70,9 +69,9 @@ def test_an_empty_instance_has_every_page_and_claims_nothing(project, browser, t
     assert browser.each(".kpi .value")[1:] == ["unknown"] * 5
 
 
-def test_a_simulated_month(browser, tmp_path):
+def test_a_simulated_month(lived_month, browser, tmp_path):
     """One test, since the month is slow to live."""
-    project, site = live_the_last_days(live_a_month(tmp_path)), tmp_path / "site"
+    project, site = live_the_last_days(lived_month), tmp_path / "site"
     project.eeebot("site", "--out", site)
 
     found = crawl(browser, site)

@@ -4,6 +4,7 @@ import json
 import os
 from datetime import UTC, datetime, timedelta
 from functools import wraps
+from types import SimpleNamespace
 
 from eeebot.adopt.init import init
 from eeebot.audit import fitness
@@ -64,6 +65,21 @@ class Simulation:
         self.project = Project.create(folder / "instance", SHELF_FILES | files)
         init(self.project.root)
         self.priorities = []
+
+    def save(self, file):
+        """Into its folder, so that `load` can go on in a copy of that."""
+        state = {name: getattr(self, name) for name in ("tokens_per_call", "records", "priorities")}
+        variables = {n: os.environ[n] for n in ("EEEBOT_NOW", "EEEBOT_GATEWAY_URL", "EEEBOT_MODEL")}
+        file.write_text(json.dumps([state, variables]))
+
+    @classmethod
+    def load(cls, file):
+        month, (state, variables) = cls.__new__(cls), json.loads(file.read_text())
+        month.heldout, month.project = file.parent / "heldout", Project(file.parent / "instance")
+        month.model = SimpleNamespace(will=lambda: None)  # As after the month: none is running.
+        vars(month).update(state)
+        os.environ.update(variables, EEEBOT_HELDOUT=str(month.heldout))
+        return month
 
     def day(self, number):
         """Move to that day's morning, and run the jobs."""
