@@ -37,6 +37,9 @@ FILES = {
     "tests/hooked/conftest.py": "import pytest\ndef pytest_runtest_makereport():\n    len('a')\n"
     "@pytest.fixture\ndef one():\n    return 1\n",
     "tests/hooked/test_hooked.py": "def test_with(one): ...\ndef test_without(): ...\n",
+    "about.py": "VERSION = 1\n",
+    "tests/first/conftest.py": "import about, builtins\nbuiltins.given = about\n",
+    "tests/test_page.txt": ">>> given.VERSION\n1\n",
     "rows.txt": "1",
     "sums.txt": "1",
     "tests/test_names.py": "def test_names():\n    assert ['rows.txt', 'sums.txt']\n",
@@ -128,4 +131,10 @@ def test_a_line_after_a_long_loop_at_import(gate):
 
 
 def test_a_hook_that_runs_between_the_tests(gate):
-    assert len(selected(gate, "tests/hooked/conftest.py", "'a'", "1")) == 2
+    names = selected(gate, "tests/hooked/conftest.py", "'a'", "1")
+
+    assert len(names - {"page.txt::test_page.txt"}) == 2
+
+
+def test_a_page_of_doctests_that_is_given_its_names(gate):
+    assert "page.txt::test_page.txt" in selected(gate, "about.py", "1", "2")

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Change, Entry, Repository
@@ -147,7 +148,11 @@ class Selection:
         return set(passing[:1])
 
     def _by_graph(self, paths: Collection[str]) -> set[str]:
-        return {path for graph in self._graphs for path in graph.affected_by(paths)}
+        reached = {path for graph in self._graphs for path in graph.affected_by(paths)}
+        if any(PurePosixPath(path).name == "conftest.py" for path in reached):
+            # A page of doctests needs no import: a fixture may give it its names, from any folder.
+            reached |= {path for path in self._test_files if not path.endswith(".py")}
+        return reached
 
     @cached_property
     def _unseen(self) -> set[str]:
