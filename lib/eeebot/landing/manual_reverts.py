@@ -36,8 +36,7 @@ def notice(instance: Instance) -> Iterator[str]:
     seen = instance.cache.get("looked for reverts", "") or {"tip": None, "merges": []}
     suspects = [merge for merge in merges if merge not in seen["merges"]]
     if _was_moved_by_a_person(repository, seen["tip"], tip):
-        line = islice(repository.first_parents(tip), MAX_SEARCHED)
-        suspects = [*merges, *(commit.id for commit in line)]
+        suspects += _within_reach(repository, seen["tip"], tip, merges)
     elif not suspects:
         return
     history = History(instance)
@@ -54,6 +53,19 @@ def _was_moved_by_a_person(repository: Repository, since: str | None, tip: str) 
         if not _is_the_loops(commit):
             break
     return True
+
+
+def _within_reach(
+    repository: Repository, since: str | None, tip: str, merges: list[str]
+) -> Iterator[str]:
+    """The commits that main's move may have undone. After a reset or a rewrite, that is any."""
+    line = {each.id: each for each in islice(repository.first_parents(tip), MAX_SEARCHED)}
+    touched = repository.changes(since, tip).keys() if since in line else None
+    yield from (merge for merge in merges if merge not in line)
+    for commit in line.values():
+        parent = next(iter(commit.parents), None)
+        if touched is None or not touched.isdisjoint(repository.changes(parent, commit.id)):
+            yield commit.id
 
 
 def _is_the_loops(commit: CommitInfo) -> bool:
