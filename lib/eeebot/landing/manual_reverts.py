@@ -60,11 +60,16 @@ def _within_reach(
 ) -> Iterator[str]:
     """The commits that main's move may have undone. After a reset or a rewrite, that is any."""
     line = {each.id: each for each in islice(repository.first_parents(tip), MAX_SEARCHED)}
-    touched = repository.changes(since, tip).keys() if since in line else None
     yield from (merge for merge in merges if merge not in line)
+    # Commit by commit, since a merge and its revert add up to no change.
+    touched: set[str] = set()
+    is_new = True
     for commit in line.values():
-        parent = next(iter(commit.parents), None)
-        if touched is None or not touched.isdisjoint(repository.changes(parent, commit.id)):
+        is_new = is_new and commit.id != since
+        paths = repository.changes(next(iter(commit.parents), None), commit.id).keys()
+        if is_new:
+            touched.update(paths)
+        if is_new or not touched.isdisjoint(paths):
             yield commit.id
 
 
