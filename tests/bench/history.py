@@ -1,11 +1,15 @@
 """What ten weeks of cycles cost beside one week, without libyaml, and what a week adds to Git."""
 
 import shutil
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 from bench import _measuring as measuring
 from bench._measuring import Table, cost_of, in_turns
 from bench._past import Past
+from eeebot.git import packing
+from eeebot.git.repository import Repository
 from support.project import SHELF_FILES, Project, set_clock
 
 WEEK = 672
@@ -14,6 +18,9 @@ MAX_MB = 3
 
 def git_megabytes(project):
     """All that Git keeps, in whole blocks. The host's private folder has limits of its own."""
+    # `archive` leaves up to 200 objects loose, a block each, which would add 0.8 MB of noise.
+    with closing(Repository(project.root)) as repository, patch.object(packing, "MIN_LOOSE", 1):
+        packing.pack_loose(repository)
     files = (f for f in (project.root / ".git").rglob("*") if not f.is_relative_to(project.private))
     return sum(file.stat().st_blocks * 512 for file in files) / 1e6
 
