@@ -17,7 +17,7 @@ from eeebot.llm.backoff import Backoff
 from eeebot.settings.instance import SCHEMA_OF
 from eeebot.state import briefs, cycles, flight, promotions
 from eeebot.state.instance import Instance
-from eeebot.state.records import Attempt, Cycle, Pause, Scorecard
+from eeebot.state.records import Attempt, Cycle, Override, Pause, Scorecard, Typed
 from eeebot.state.store import FOLDER
 
 
@@ -189,6 +189,6 @@ def _overrides(instance: Instance) -> Iterator[str]:
     state, oldest = instance.store.snapshot(), clock.stamp(clock.now() - cycles.KEPT)[:10]
     for name in state.names("overrides"):
         if name >= oldest and name.endswith(".yaml"):
-            each = state.read(f"overrides/{name}")
+            each = state.read_known(Typed[Override](f"overrides/{name}"))
             who, when = each["by"].partition(" <")[0], clock.readable(each["at"])
             yield f"{who} overrode the gate on {when} ({each['problem']}): {each['reason']}"

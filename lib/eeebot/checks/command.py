@@ -7,6 +7,7 @@ from eeebot.runners.report import CouldNotRun, Report, TestResult
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
 from eeebot.state import feeds
+from eeebot.state.feed_records import CHECKS
 from eeebot.state.records import Cycle
 from eeebot.state.store import Snapshot
 
@@ -31,7 +32,8 @@ class Command(NamedTuple):
 
 
 def confirmations(state: Snapshot, cycles: Sequence[Cycle]) -> Iterator[tuple[str, str]]:
-    feed = feeds.present(state, "checks")
-    for cycle in cycles if feed else ():
+    if not (feed := feeds.present(state, CHECKS)):
+        return
+    for cycle in cycles:
         if "mended_check" in cycle.get("effect", {}) and cycle["id"] not in feed["lapsed"]:
             yield cycle["id"], "the demand's check went from red to green"

@@ -10,8 +10,8 @@ from eeebot.checks import causes
 from eeebot.runners import table
 from eeebot.runners.report import CouldNotRun, Report, TestResult, function_of
 from eeebot.runners.runner import Lack, Runner
+from eeebot.state.feed_records import Defect, LocalCiFeed
 from eeebot.state.instance import Instance
-from eeebot.state.records import Defect, LocalCiFeed
 
 MAX_DEFECTS = 50
 MAX_EXAMPLES = 3

@@ -19,11 +19,12 @@ from eeebot.checks.suite import Run, last_whole_run, note_whole_run, open_to_cha
 from eeebot.runners import table
 from eeebot.runners.report import Report, file_of, function_of
 from eeebot.state import feeds
+from eeebot.state.feed_records import LOCAL_CI, Defect, LocalCiFeed
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Defect, Demand, LocalCiFeed, Typed
+from eeebot.state.records import Cycle, Demand
 from eeebot.state.store import Edit, Snapshot
 
-NAME: Typed[LocalCiFeed] = Typed("local-ci")
+NAME = LOCAL_CI
 FEED = "feeds/local-ci.yaml"
 RECHECK_ALL_UNDER_SECONDS = 60
 _WORDS = {

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice, takewhile
-from typing import Literal, NotRequired, TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.progress import Progress
@@ -14,29 +13,13 @@ from eeebot.checks.running import Check, Checks, Failure
 from eeebot.git import messages
 from eeebot.git.repository import CommitInfo
 from eeebot.state import feeds
+from eeebot.state.feed_records import HELDOUT, HeldoutFeed, Result
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Demand, Probe, Typed
+from eeebot.state.records import Cycle, Demand, Probe
 from eeebot.state.store import Snapshot
 
-NAME: "Typed[HeldoutFeed]" = Typed("heldout")
+NAME = HELDOUT
 _MAX_COMMITS = 500
-
-
-class Result(TypedDict):
-    status: Literal["passed", "failed", "flaky", "probe_unavailable"]
-    version: str
-    artifact: NotRequired[str]
-    since: NotRequired[str]
-    passed_at: NotRequired[str]
-    mended_by: NotRequired[str]
-    fingerprint: NotRequired[str]
-    evidence: NotRequired[str]
-
-
-class HeldoutFeed(TypedDict):
-    probe: Probe
-    problem: NotRequired[str]
-    checkers: dict[str, Result]
 
 
 def results(instance: Instance) -> dict[str, Result]:

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from functools import partial
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
 from eeebot.base.progress import Progress
 from eeebot.base.text import clip, digest
@@ -19,33 +19,14 @@ from eeebot.sandbox.process import Result
 from eeebot.sandbox.scratch import Scratch
 from eeebot.settings.instance import GateSettings
 from eeebot.state import feeds
+from eeebot.state.feed_records import VALIDATORS, Status, Validator, ValidatorsFeed
 from eeebot.state.instance import Instance
-from eeebot.state.records import Demand, Probe, Typed
+from eeebot.state.records import Demand
 
-NAME: "Typed[ValidatorsFeed]" = Typed("validators")
+NAME = VALIDATORS
 SECONDS = 60
 MAX_STRIKES = 3
 _SCRIPT = re.compile(r"validate_[\w-]+\.py")
-
-Status = Literal["clean", "findings", "crashed"]
-
-
-class Validator(TypedDict):
-    status: Status
-    blob: str
-    since: NotRequired[str]
-    fingerprint: NotRequired[str]
-    evidence: NotRequired[str]
-    crashes: NotRequired[int]
-    was_clean: NotRequired[bool]
-    set_aside: NotRequired[str]
-    caught: NotRequired[bool]
-
-
-class ValidatorsFeed(TypedDict):
-    probe: Probe
-    problem: NotRequired[str]
-    validators: dict[str, Validator]
 
 
 class Run(NamedTuple):

@@ -51,7 +51,7 @@ def _kept(instance: Instance, demand: Demand) -> Cycle | None:
         if brief["demand"]["id"] != demand["id"] or "executor" not in brief:
             continue
         if brief["outcome"] in _CUT_OFF and "files" in brief["executor"]:
-            kept: Cycle = instance.store.snapshot().read(cycles.path_of(brief))
+            kept = instance.store.snapshot().read_known(cycles.path_of(brief))
             return None if "revises" in kept["demand"] else kept
         if brief["outcome"] not in standings.NEUTRAL:
             break

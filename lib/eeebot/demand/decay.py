@@ -7,6 +7,7 @@ from eeebot.base import clock
 from eeebot.base.text import digest, one_line
 from eeebot.fitness import artifacts
 from eeebot.state import briefs, cycles, feeds
+from eeebot.state.feed_records import Artifact
 from eeebot.state.instance import Instance
 from eeebot.state.records import Demand
 
@@ -30,7 +31,7 @@ def recheck(instance: Instance) -> None:
         )
 
 
-def _as_demand(path: str, artifact: artifacts.Artifact) -> Demand:
+def _as_demand(path: str, artifact: Artifact) -> Demand:
     since = clock.readable(artifact["idle_since"])
     evidence = (
         f"{artifact['made_by']} made it. Nothing has run, imported or named it since {since}."

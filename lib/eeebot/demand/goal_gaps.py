@@ -13,6 +13,7 @@ from eeebot.gate.rules import surface
 from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.state import briefs, feeds
+from eeebot.state.feed_records import CHECKS
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand, Scorecard
 
@@ -55,7 +56,8 @@ def as_demand(instance: Instance, miss: targets.Miss) -> Demand | None:
 
 
 def _broken_files(instance: Instance) -> Culprits:
-    yield from (feeds.latest(instance, "checks") or {}).get("broken", {}).items()
+    if feed := feeds.latest(instance, CHECKS):
+        yield from feed.get("broken", {}).items()
 
 
 def _stumbling_blocks(instance: Instance) -> Culprits:

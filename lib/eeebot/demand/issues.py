@@ -3,15 +3,15 @@
 from eeebot.base.text import digest, one_line
 from eeebot.state import standings
 from eeebot.state.instance import Instance
-from eeebot.state.records import Demand, IssueRecord
+from eeebot.state.records import Demand, IssueRecord, Typed
 from eeebot.state.store import Snapshot
 
-FOLDER = "issues"
+FOLDER: Typed[IssueRecord] = Typed("issues")
 _BUG_REPORT = "If this reports a bug, first write a test that shows it, and then make it pass."
 
 
-def path_of(number: int) -> str:
-    return f"{FOLDER}/{number}.yaml"
+def path_of(number: int) -> Typed[IssueRecord]:
+    return Typed(f"{FOLDER}/{number}.yaml")
 
 
 def stored(state: Snapshot) -> dict[int, IssueRecord]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.base.paths import is_within
@@ -13,26 +13,12 @@ from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.settings.instance import PRIORITIES_FILE, id_of
 from eeebot.state import feeds
+from eeebot.state.feed_records import ARTIFACTS, HELDOUT, VALIDATORS, Artifact, ArtifactsFeed
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Probe, Typed
+from eeebot.state.records import Cycle
 
-NAME: "Typed[ArtifactsFeed]" = Typed("artifacts")
+NAME = ARTIFACTS
 _NO_USERS = (PRIORITIES_FILE, ".eeebot")  # They name what is wanted or done, not what is used.
-
-
-class Artifact(TypedDict):
-    made_by: str
-    demand: str
-    blob: str
-    tests: NotRequired[list[str]]
-    used: NotRequired[str]
-    kept: NotRequired[str]
-    idle_since: NotRequired[str]
-
-
-class ArtifactsFeed(TypedDict):
-    probe: Probe
-    artifacts: dict[str, Artifact]
 
 
 class Users(NamedTuple):
@@ -50,8 +36,9 @@ def refresh(instance: Instance, history: Sequence[Cycle]) -> None:
     tip = instance.tip()
     if feeds.is_malformed(feeds.latest(instance, NAME)):
         return  # Starting afresh would forget what the loop made.
-    validators = (feeds.latest(instance, "validators") or {}).get("validators", {})
-    checkers = (feeds.latest(instance, "heldout") or {}).get("checkers", {})
+    scripts, heldout = feeds.latest(instance, VALIDATORS), feeds.latest(instance, HELDOUT)
+    validators = scripts.get("validators", {}) if scripts else {}
+    checkers = heldout.get("checkers", {}) if heldout else {}
     checked = sorted(each["artifact"] for each in checkers.values() if "artifact" in each)
     active = [c for c in history if "merge" in c or "ran" in c.get("effect", {})]
     inputs = (tip, digest([c["id"] for c in active], validators, checked))

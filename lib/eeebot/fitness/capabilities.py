@@ -1,7 +1,7 @@
 """The feed `host-capabilities`: what this host has, and what the instance's code can run on it."""
 
 import json
-from typing import TypedDict
+from typing import Required, TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import count, one_line
@@ -9,9 +9,9 @@ from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox.usage import memory_cap
 from eeebot.state import feeds
 from eeebot.state.instance import Instance
-from eeebot.state.records import Probe
+from eeebot.state.records import Probe, Typed
 
-NAME = "host-capabilities"
+NAME: "Typed[Capabilities]" = Typed("host-capabilities")
 _PROGRAMS = (
     *("bash", "git", "make", "cc", "c++", "cargo", "go", "java", "node", "perl", "ruby"),
     *("sqlite3", "jq", "rg", "ffmpeg", "pandoc", "ruff", "mypy"),
@@ -30,7 +30,7 @@ print(json.dumps({
 
 
 class Capabilities(TypedDict, total=False):
-    probe: Probe
+    probe: Required[Probe]
     problem: str
     machine: str
     bits: int

@@ -1,7 +1,6 @@
 """The feed `checks`: whether main compiles, and whether demands' checks have stayed green."""
 
 from collections.abc import Sequence
-from typing import NotRequired, TypedDict
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import one_line
@@ -11,19 +10,12 @@ from eeebot.fitness import artifacts, effects
 from eeebot.runners import table
 from eeebot.runners.table import belongs_to_tests
 from eeebot.state import feeds
+from eeebot.state.feed_records import CHECKS, ChecksFeed
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle, Probe, Typed
+from eeebot.state.records import Cycle
 
-NAME: "Typed[ChecksFeed]" = Typed("checks")
+NAME = CHECKS
 MAX_RERUN = 20
-
-
-class ChecksFeed(TypedDict):
-    probe: Probe
-    problem: NotRequired[str]
-    sources: int
-    broken: dict[str, str]
-    lapsed: list[str]
 
 
 def refresh(instance: Instance, history: Sequence[Cycle], rerun: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from eeebot.state import feeds
 from eeebot.state.cycles import reverted_by
+from eeebot.state.feed_records import ARTIFACTS
 from eeebot.state.records import Cycle
 from eeebot.state.store import Snapshot
 
@@ -37,7 +38,8 @@ def confirmed(state: Snapshot, cycles: Sequence[Cycle]) -> dict[str, str]:
         for path in cycle.get("effect", {}).get("ran", [])
     }
     ids = {cycle["id"] for cycle in standing}
-    for path, artifact in (feeds.present(state, "artifacts") or {}).get("artifacts", {}).items():
+    ledger = feeds.present(state, ARTIFACTS)
+    for path, artifact in ledger["artifacts"].items() if ledger else ():
         if artifact["made_by"] in ids and (use := artifact.get("used") or runs.get(path)):
             evidence.setdefault(artifact["made_by"], f"{path}: {use}")
     return evidence

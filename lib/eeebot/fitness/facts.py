@@ -3,19 +3,23 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from eeebot.base import clock
 from eeebot.fitness import confirmation
 from eeebot.state import feeds, findings, runs
 from eeebot.state.briefs import Brief
-from eeebot.state.records import LocalCiFeed
+from eeebot.state.feed_records import (
+    CHECKS,
+    HELDOUT,
+    LOCAL_CI,
+    VALIDATORS,
+    ChecksFeed,
+    HeldoutFeed,
+    LocalCiFeed,
+    ValidatorsFeed,
+)
 from eeebot.state.store import Snapshot
-
-if TYPE_CHECKING:  # They bring in every runner, which a page has no use for.
-    from eeebot.checks.heldout import HeldoutFeed
-    from eeebot.checks.validators import ValidatorsFeed
-    from eeebot.fitness.checks import ChecksFeed
 
 
 class Facts(NamedTuple):
@@ -24,9 +28,9 @@ class Facts(NamedTuple):
     cycles: list[Brief]
     confirmed: dict[str, str]
     tests: LocalCiFeed | None
-    checks: "ChecksFeed | None"
-    heldout: "HeldoutFeed | None"
-    validators: "ValidatorsFeed | None"
+    checks: ChecksFeed | None
+    heldout: HeldoutFeed | None
+    validators: ValidatorsFeed | None
     survey: findings.Findings | None
     objectives: dict[str, findings.Series]
     health: dict[str, feeds.Health]
@@ -40,10 +44,10 @@ def gather(state: Snapshot, history: Iterable[Brief], start: datetime, end: date
     return Facts(
         cycles=cycles,
         confirmed=confirmation.confirmed(state, cycles),
-        tests=feeds.present(state, "local-ci"),
-        checks=feeds.present(state, "checks"),
-        heldout=feeds.present(state, "heldout"),
-        validators=feeds.present(state, "validators"),
+        tests=feeds.present(state, LOCAL_CI),
+        checks=feeds.present(state, CHECKS),
+        heldout=feeds.present(state, HELDOUT),
+        validators=feeds.present(state, VALIDATORS),
         survey=findings.read(state),
         objectives=findings.objectives(state),
         health=feeds.health(state),

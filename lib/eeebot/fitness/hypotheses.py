@@ -14,7 +14,7 @@ from eeebot.state import briefs
 from eeebot.state.cycles import reverted_by
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, Typed
 from eeebot.state.store import Edit, Snapshot
 
 STALE_AFTER = timedelta(days=14)
@@ -57,7 +57,8 @@ class Hypothesis(TypedDict):
 def read(state: Snapshot) -> dict[str, Hypothesis]:
     """By path, oldest first."""
     paths = (f"hypotheses/{name}" for name in state.names("hypotheses") if name.endswith(".yaml"))
-    return dict(sorted(((p, state.read(p)) for p in paths), key=lambda each: each[1]["raised"]))
+    found = ((path, state.read_known(Typed[Hypothesis](path))) for path in paths)
+    return dict(sorted(found, key=lambda each: each[1]["raised"]))
 
 
 def add(instance: Instance, edit: Edit, idea: Idea) -> Hypothesis:

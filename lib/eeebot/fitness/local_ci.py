@@ -25,7 +25,8 @@ def _commit(instance: Instance) -> None:
     stocktake.observe(instance, again=True)
 
     def details(edit: Edit) -> stocktake.Details:
-        before = {d["test"] for d in (feeds.read(edit, "local-ci") or {}).get("defects", [])}
+        committed = feeds.read(edit, failing_tests.NAME)
+        before = {defect["test"] for defect in committed.get("defects", [])} if committed else set()
         feed = failing_tests.latest(instance)
         after = {defect["test"] for defect in feed["defects"]} if feed else set()
         is_known = feed and feed["probe"] != "probe_unavailable"

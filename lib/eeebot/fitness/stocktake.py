@@ -59,7 +59,7 @@ def settle(
     history = [*briefs.since(state, now - cycles.KEPT), *map(briefs.of, closing)]
     whole = {cycle["id"]: cycle for cycle in closing}
     uncounted = creditable(c for c in history if "merge" in c and not c["has_direction"])
-    landed = [whole.get(c["id"]) or state.read(cycles.path_of(c)) for c in uncounted]
+    landed = [whole.get(c["id"]) or state.read_known(cycles.path_of(c)) for c in uncounted]
     earlier = (cycle for cycle in history if cycle not in uncounted)
     before = facts.gather(edit, earlier, now - scorecard.WINDOW, now)._replace(**found or {})
     if landed:
@@ -129,15 +129,20 @@ def _invest(
 def _check_news(old: Snapshot, new: Snapshot) -> Iterator[str]:
     """Names the held-out checkers and validators that have turned red, and back."""
 
-    def statuses(state: Snapshot, feed: str, key: str) -> dict[str, str]:
-        return {n: r["status"] for n, r in (feeds.present(state, feed) or {key: {}})[key].items()}
+    def of_checkers(state: Snapshot) -> dict[str, str]:
+        feed = feeds.present(state, heldout.NAME)
+        return {name: each["status"] for name, each in feed["checkers"].items()} if feed else {}
 
-    for feed, key, red, green, noun in (
-        (heldout.NAME, "checkers", "failed", "passed", "the held-out check "),
-        (validators.NAME, "validators", "findings", "clean", ""),
+    def of_validators(state: Snapshot) -> dict[str, str]:
+        feed = feeds.present(state, validators.NAME)
+        return {name: each["status"] for name, each in feed["validators"].items()} if feed else {}
+
+    for statuses, red, green, noun in (
+        (of_checkers, "failed", "passed", "the held-out check "),
+        (of_validators, "findings", "clean", ""),
     ):
-        before = statuses(old, feed, key)
-        for name, status in statuses(new, feed, key).items():
+        before = statuses(old)
+        for name, status in statuses(new).items():
             if status == red != before.get(name):
                 yield f"{noun}{name} fails"
             elif (before.get(name), status) == (red, green):

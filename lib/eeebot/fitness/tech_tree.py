@@ -8,9 +8,10 @@ from typing import NotRequired, TypedDict
 from eeebot.base import clock
 from eeebot.fitness.metrics import Better, gain
 from eeebot.state import findings
+from eeebot.state.records import Typed
 from eeebot.state.store import Snapshot
 
-FILE = "tech-tree.yaml"
+FILE: "Typed[Tree]" = Typed("tech-tree.yaml")
 EXPLORING = 0.15
 PLATEAU = 8
 REST = timedelta(hours=72)
@@ -42,8 +43,7 @@ _DEFAULTS: tuple[tuple[str, int, str, Better], ...] = (
 
 def read(state: Snapshot) -> Tree:
     defaults = [Direction(name=n, vector=v, lever=x, better=b) for n, v, x, b in _DEFAULTS]
-    tree: Tree = state.read(FILE) or Tree(directions=defaults)
-    return tree
+    return state.read(FILE) or Tree(directions=defaults)
 
 
 def with_levers_of_the_survey(state: Snapshot, before: Snapshot) -> Tree:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from eeebot.base.files import read_json, write_json
 from eeebot.base.text import count
 from eeebot.checks import validators
-from eeebot.checks.validators import Validator
 from eeebot.fitness import stocktake
 from eeebot.runners.sandbox import Sandbox
 from eeebot.state import feeds, standings
+from eeebot.state.feed_records import Validator
 from eeebot.state.instance import Instance
 
 MAX_IN_A_RUN = 5

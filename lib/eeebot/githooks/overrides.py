@@ -6,6 +6,7 @@ from eeebot.gate.verdicts import headline
 from eeebot.git import messages
 from eeebot.githooks.merges import Move, Objection
 from eeebot.state.instance import Instance
+from eeebot.state.records import Override
 from eeebot.state.store import Edit
 
 VARIABLE = "EEEBOT_OVERRIDE"
@@ -15,7 +16,7 @@ def record(instance: Instance, move: Move, objection: Objection, reason: str) ->
     """Recorded first, so that no override can land without its record."""
     person, now = instance.repository.person(), clock.stamp()
     reason, problem = one_line(reason, 500), headline(objection.verdict)
-    override = {
+    override: Override = {
         "at": now,
         "by": one_line(person),
         "reason": reason,

@@ -16,7 +16,7 @@ from eeebot.night.sequences import Entry, Habit
 from eeebot.settings import skills
 from eeebot.state.cycles import KEPT
 from eeebot.state.instance import Instance
-from eeebot.state.records import Cycle
+from eeebot.state.records import Cycle, Typed
 from eeebot.state.store import Edit, Snapshot
 
 JOB = "action-index"
@@ -39,8 +39,12 @@ def run(instance: Instance) -> str:
 
 def read(state: Snapshot) -> dict[str, dict[str, Entry]]:
     """The cycles of each day at the tip."""
-    files = (name for name in state.names("actions") if name.endswith(".yaml"))
-    return {name.removesuffix(".yaml"): state.read(f"actions/{name}")["cycles"] for name in files}
+    days = (name.removesuffix(".yaml") for name in state.names("actions") if name.endswith(".yaml"))
+    return {day: state.read_known(_path_of(day))["cycles"] for day in days}
+
+
+def _path_of(day: str) -> Typed[dict[str, dict[str, Entry]]]:
+    return Typed(f"actions/{day}.yaml")
 
 
 def _entries(

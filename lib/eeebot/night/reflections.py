@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from eeebot.base import clock
 from eeebot.state.cycles import KEPT
-from eeebot.state.records import Outcome
+from eeebot.state.records import Outcome, Typed
 from eeebot.state.store import Edit, Snapshot
 
 
@@ -26,9 +26,8 @@ class Reflection(TypedDict):
 
 def read(state: Snapshot) -> list[Reflection]:
     """Those at the tip, oldest first."""
-    found = (
-        r for day in state.names("reflections") for r in state.read_folder(f"reflections/{day}")
-    )
+    folders = (Typed[Reflection](f"reflections/{day}") for day in state.names("reflections"))
+    found = (each for folder in folders for each in state.read_folder(folder))
     return sorted(found, key=lambda each: (each["finished"], each["cycle"]))
 
 

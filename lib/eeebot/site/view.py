@@ -123,7 +123,7 @@ class View:
     ) -> Reading:
         """A feed in its own probe state. `empty` says what it means when it holds nothing."""
         feed = next(each for each in feeds.FEEDS if each.name == name)
-        record = record or feeds.read(self.state, name)
+        record = record or feeds.read(self.state, feed.name)
         if not record:
             return self.none_from(feed.renewed_by, empty)
         if record["probe"] == "present":

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from eeebot.base import clock
 from eeebot.llm.calls import tokens
-from eeebot.state.records import Cycle, ProofKind
+from eeebot.state.cycles import folder_of
+from eeebot.state.records import Cycle, ProofKind, Typed
 from eeebot.state.store import Snapshot
 
 _FIELDS = ("id", "outcome", "reason", "finished", "sandbox", "merge", "effect")
@@ -60,12 +61,12 @@ def of(cycle: Cycle) -> Brief:
 def since(state: Snapshot, start: datetime) -> list[Brief]:
     """Of the cycles that finished after `start`, oldest first."""
     first, found = clock.stamp(start), []
-    for folder in (f"cycles/{day}" for day in state.names("cycles") if day >= first[:10]):
+    for folder in (folder_of(day) for day in state.names("cycles") if day >= first[:10]):
         found += state.remember("briefs", folder, partial(_in_folder, state, folder))
     return sorted((c for c in found if c["finished"] > first), key=lambda c: c["finished"])
 
 
-def _in_folder(state: Snapshot, folder: str) -> list[Brief]:
+def _in_folder(state: Snapshot, folder: Typed[Cycle]) -> list[Brief]:
     return list(map(of, state.read_folder(folder)))
 
 

@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from eeebot.base import clock
-from eeebot.state.records import Attempt, Cycle
+from eeebot.state.records import Attempt, Cycle, Typed
 from eeebot.state.store import Edit, Snapshot
 
 KEPT = timedelta(days=14)
 
 
-def path_of(cycle: Cycle) -> str:
-    return f"cycles/{cycle['finished'][:10]}/{cycle['id']}.yaml"
+def path_of(cycle: Cycle) -> Typed[Cycle]:
+    return Typed(f"cycles/{cycle['finished'][:10]}/{cycle['id']}.yaml")
+
+
+def folder_of(day: str) -> Typed[Cycle]:
+    return Typed(f"cycles/{day}")
 
 
 def title(cycle: Cycle) -> str:
@@ -45,7 +49,7 @@ def since(state: Snapshot, start: datetime) -> list[Cycle]:
     """The cycles that finished after `start`, oldest first."""
     first = clock.stamp(start)
     days = (day for day in state.names("cycles") if day >= first[:10])
-    found: list[Cycle] = [cycle for day in days for cycle in state.read_folder(f"cycles/{day}")]
+    found = [cycle for day in days for cycle in state.read_folder(folder_of(day))]
     return sorted((c for c in found if c["finished"] > first), key=lambda c: c["finished"])
 
 
@@ -53,5 +57,5 @@ def drop_old(edit: Edit, now: datetime) -> list[str]:
     """Returns the days that were dropped."""
     days = [day for day in edit.names("cycles") if day < clock.stamp(now - KEPT)[:10]]
     for day in days:
-        edit.remove(f"cycles/{day}")
+        edit.remove(folder_of(day))
     return days

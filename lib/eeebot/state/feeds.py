@@ -8,37 +8,43 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, overload
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, read_note, write_json
 from eeebot.base.text import digest, one_line
+from eeebot.state.feed_records import ARTIFACTS, CHECKS, HELDOUT, LOCAL_CI, VALIDATORS
 from eeebot.state.instance import Instance
 from eeebot.state.records import Probe, Typed
 from eeebot.state.store import BRANCH, Edit, Snapshot
 
 T = TypeVar("T")
+F = TypeVar("F", bound="Probed")
 Freshness = Literal["fresh", "stale", "never_ran"]
 _RENEWED_AFTER = timedelta(hours=1)
 
 
 class Feed(NamedTuple):
-    name: str
+    name: Typed[Any]
     fresh_for: timedelta
     renewed_by: str  # The Make target.
     is_of_the_host: bool = False  # Two hosts differ in it, so only its own job commits it.
 
 
 FEEDS = (
-    Feed("local-ci", timedelta(hours=12), "local-ci"),
-    Feed("heldout", timedelta(hours=24), "scorecard"),
-    Feed("artifacts", timedelta(hours=24), "scorecard"),
-    Feed("checks", timedelta(hours=24), "scorecard"),
-    Feed("validators", timedelta(hours=18), "validators"),
-    Feed("host-metrics", timedelta(hours=18), "host-metrics", is_of_the_host=True),
-    Feed("host-capabilities", timedelta(days=3), "host-capabilities", is_of_the_host=True),
+    Feed(LOCAL_CI, timedelta(hours=12), "local-ci"),
+    Feed(HELDOUT, timedelta(hours=24), "scorecard"),
+    Feed(ARTIFACTS, timedelta(hours=24), "scorecard"),
+    Feed(CHECKS, timedelta(hours=24), "scorecard"),
+    Feed(VALIDATORS, timedelta(hours=18), "validators"),
+    Feed(Typed("host-metrics"), timedelta(hours=18), "host-metrics", is_of_the_host=True),
+    Feed(Typed("host-capabilities"), timedelta(days=3), "host-capabilities", is_of_the_host=True),
 )
+
+
+class Probed(TypedDict):
+    probe: Probe
 
 
 class Run(TypedDict):
@@ -50,6 +56,9 @@ class Run(TypedDict):
 class Age(TypedDict):
     status: Freshness
     since: str
+
+
+_AGES: Typed[dict[str, dict[str, Age]]] = Typed("freshness")
 
 
 class Health(TypedDict):
@@ -96,44 +105,31 @@ def renew(instance: Instance) -> None:
             still_holds(instance.private, feed.name, *run["inputs"])
 
 
-@overload
-def read(state: Snapshot, name: Typed[T]) -> T | None: ...
-@overload
-def read(state: Snapshot, name: str) -> Any: ...
-def read(state: Snapshot, name: str) -> Any:
+def read(state: Snapshot, name: Typed[T]) -> T | None:
     """A feed's record, or None. Of a malformed one, there is only its probe and its problem."""
     try:
-        return state.read(path_of(name))
+        return state.read(Typed[T](path_of(name)))
     except EeebotError as error:
-        return {
-            "probe": "probe_unavailable",
-            "problem": one_line(error.cause, 300),
-            "malformed": True,
-        }
+        problem = one_line(error.cause, 300)
+        return cast(T, {"probe": "probe_unavailable", "problem": problem, "malformed": True})
 
 
 def is_malformed(record: Mapping[str, object] | None) -> bool:
     return record is not None and "malformed" in record
 
 
-@overload
-def present(state: Snapshot, name: Typed[T]) -> T | None: ...
-@overload
-def present(state: Snapshot, name: str) -> Any: ...
-def present(state: Snapshot, name: str) -> Any:
+def present(state: Snapshot, name: Typed[F]) -> F | None:
     """A feed's record if its contents can be relied on, and otherwise None."""
     record = read(state, name)
     return record if record and record["probe"] == "present" else None
 
 
-@overload
-def latest(instance: Instance, name: Typed[T]) -> T | None: ...
-@overload
-def latest(instance: Instance, name: str) -> Any: ...
-def latest(instance: Instance, name: str) -> Any:
+def latest(instance: Instance, name: Typed[F]) -> F | None:
     """This host's newest record, which may not be committed yet."""
     run = last_run(instance.private, name)
-    return run["record"] if run and run["record"] else read(instance.store.snapshot(), name)
+    if run and run["record"]:
+        return cast(F, run["record"])
+    return read(instance.store.snapshot(), name)
 
 
 def put(edit: Edit, name: str, record: Mapping[str, object]) -> None:
@@ -146,7 +142,7 @@ def put(edit: Edit, name: str, record: Mapping[str, object]) -> None:
 
 def publish(private: Path, edit: Edit, now: datetime) -> None:
     """Add what this host knows to a commit, unless another host has said something later."""
-    committed: dict[str, Age] = (read(edit, "freshness") or {}).get("feeds", {})
+    committed: dict[str, Age] = (read(edit, _AGES) or {}).get("feeds", {})
     ages, ours, stamp = dict(committed), freshness(private, now), clock.stamp(now)
     for feed in FEEDS:
         status, known = ours.get(feed.name), committed.get(feed.name)
@@ -160,7 +156,7 @@ def publish(private: Path, edit: Edit, now: datetime) -> None:
         if not feed.is_of_the_host:
             publish_record(private, edit, feed.name)
     if ages != committed:
-        put(edit, "freshness", {"feeds": ages})
+        put(edit, _AGES, {"feeds": ages})
 
 
 def publish_record(private: Path, edit: Edit, name: str) -> None:
@@ -173,7 +169,7 @@ def publish_record(private: Path, edit: Edit, name: str) -> None:
         return
     file, word = _file(private, f"{name}-said"), {"said": digest(run["record"], run["inputs"])}
     is_said = read_note(file, "said") == word
-    if not is_said or not read(edit, name):
+    if not is_said or not read(edit, Typed[object](name)):
         put(edit, name, run["record"])
         edit.afterwards.append(partial(write_json, file, word))
 
@@ -204,11 +200,12 @@ def freshness(private: Path, now: datetime) -> dict[str, Freshness]:
 
 def health(state: Snapshot) -> dict[str, Health]:
     """Each feed as the state has it."""
-    ages = read(state, "freshness") or {}
-    found = {}
+    ages = read(state, _AGES) or {}
+    found: dict[str, Health] = {}
     for feed in FEEDS:
-        record = ages if is_malformed(ages) else read(state, feed.name) or {"probe": "absent"}
-        age = ages.get("feeds", {}).get(feed.name, {}).get("status", "never_ran")
+        record: Any = ages if is_malformed(ages) else read(state, feed.name) or {"probe": "absent"}
+        known = ages.get("feeds", {}).get(feed.name)
+        age = known["status"] if known else "never_ran"
         found[feed.name] = Health(
             probe=record["probe"], freshness=age, problem=record.get("problem")
         )
@@ -219,9 +216,10 @@ def health_now(instance: Instance) -> dict[str, Health]:
     """Each feed as this host knows it, which may be ahead of the state."""
     state, ages = instance.store.snapshot(), freshness(instance.private, clock.now())
     found = health(state)
-    for name, each in found.items():
+    for name in (feed.name for feed in FEEDS):
+        each = found[name]
         each["freshness"] = ages.get(name, "never_ran")
-        is_sound = not any(is_malformed(read(state, file)) for file in (name, "freshness"))
+        is_sound = not any(is_malformed(read(state, file)) for file in (name, _AGES))
         if is_sound and (record := latest(instance, name)):
             each.update({"probe": record["probe"], "problem": record.get("problem")})
     return found

@@ -67,7 +67,7 @@ class Series(TypedDict):
 
 
 FILE: "Typed[Findings]" = Typed("findings.yaml")
-OBJECTIVES_FILE = "objectives.yaml"
+OBJECTIVES_FILE: Typed[dict[str, dict[str, Series]]] = Typed("objectives.yaml")
 KEPT_RESULTS = 100
 
 
@@ -78,8 +78,7 @@ def read(state: Snapshot) -> Findings | None:
 
 def objectives(state: Snapshot) -> dict[str, Series]:
     """Each objective's results over time, by name."""
-    found: dict[str, Series] = (state.read(OBJECTIVES_FILE) or {"objectives": {}})["objectives"]
-    return found
+    return (state.read(OBJECTIVES_FILE) or {"objectives": {}})["objectives"]
 
 
 def lever_of(target: Target) -> str:

@@ -28,7 +28,7 @@ class History:
         """The cycle with exactly this id."""
         for version in self._index.versions(cycle_id):
             try:
-                cycle: Cycle = self._snapshot(version.commit).read(version.path)
+                cycle = self._snapshot(version.commit).read(version.path)
             except EeebotError:
                 # A bad edit that a person has since removed must not spoil history for good.
                 self._tip.read(version.path)

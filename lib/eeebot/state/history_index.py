@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Change, CommitInfo, Repository
+from eeebot.state.records import Cycle, Typed
 from eeebot.state.store import BRANCH
 
 _RECORD = r"(\d{4}-\d\d-\d\d)/(cycle-[0-9a-f]+)\.yaml"
@@ -32,8 +33,8 @@ class Version(NamedTuple):
     commit: str
 
     @property
-    def path(self) -> str:
-        return f"cycles/{self.day}/{self.cycle}.yaml"
+    def path(self) -> Typed[Cycle]:
+        return Typed(f"cycles/{self.day}/{self.cycle}.yaml")
 
 
 class HistoryIndex:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NotRequired, TypedDict
 
 from eeebot.state.matching import matching
-from eeebot.state.records import Demand, Outcome
+from eeebot.state.records import Demand, Outcome, Typed
 from eeebot.state.store import Snapshot
 
 
@@ -39,15 +39,15 @@ class Lesson(TypedDict):
     given: NotRequired[list[Use]]
 
 
-def path_of(name: str) -> str:
-    return f"lessons/{name}.yaml"
+def path_of(name: str) -> Typed[Lesson]:
+    return Typed(f"lessons/{name}.yaml")
 
 
 def read(state: Snapshot) -> dict[str, Lesson]:
     names = (
         file.removesuffix(".yaml") for file in state.names("lessons") if file.endswith(".yaml")
     )
-    return {name: state.read(path_of(name)) for name in names}
+    return {name: state.read_known(path_of(name)) for name in names}
 
 
 def active(lessons: Mapping[str, Lesson]) -> dict[str, Lesson]:

@@ -2,9 +2,10 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from eeebot.state.records import Typed
 from eeebot.state.store import Edit, Snapshot
 
-FOLDER = "promotions"
+FOLDER: "Typed[Promotion]" = Typed("promotions")
 
 
 class Promotion(TypedDict):
@@ -28,8 +29,7 @@ def waiting(state: Snapshot) -> list[Promotion]:
 
 
 def read(state: Snapshot, cycle: str) -> Promotion | None:
-    promotion: Promotion | None = state.read(f"{FOLDER}/{cycle}.yaml")
-    return promotion
+    return state.read(Typed[Promotion](f"{FOLDER}/{cycle}.yaml"))
 
 
 def patch_of(state: Snapshot, cycle: str) -> bytes:

@@ -130,28 +130,6 @@ class Standing(TypedDict):
     steps: NotRequired[int]
 
 
-class Defect(TypedDict):
-    test: str
-    status: str
-    cases: int
-    seen_at: str
-    passed_at: NotRequired[str]
-    fingerprint: str
-    evidence: str
-    same_cause_as: NotRequired[str]
-    others: NotRequired[str]
-
-
-class LocalCiFeed(TypedDict):
-    probe: Probe
-    problem: NotRequired[str]
-    defects: list[Defect]
-    more_defects: NotRequired[int]
-    environment: NotRequired[list[str]]
-    flaky: NotRequired[list[str]]
-    selection_misses: NotRequired[int]
-
-
 class Proposal(TypedDict):
     title: str
     plan: str
@@ -310,6 +288,16 @@ class Cycle(TypedDict, total=False):
     effect: Effect
     direction: Investment | None
     model_calls: list[ModelCall]
+
+
+class Override(TypedDict):
+    at: str
+    by: str
+    reason: str
+    cycles: list[str]
+    problem: str
+    base: str
+    tree: str
 
 
 class Figure(TypedDict):

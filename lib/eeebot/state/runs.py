@@ -1,7 +1,7 @@
 """The record of each run in which a job asked a model."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NotRequired, TypedDict
 
@@ -10,6 +10,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.llm.calls import ModelCall, tokens
 from eeebot.state.cycles import KEPT
 from eeebot.state.history import History
+from eeebot.state.records import Typed
 from eeebot.state.store import Edit, Snapshot
 
 
@@ -24,18 +25,15 @@ class Run(TypedDict):
 
 def of_job(state: Snapshot, job: str) -> list[Run]:
     """Its last run and those of the 14 days before that, oldest first."""
-    return sorted(state.read_folder(f"runs/{job}"), key=lambda run: run["finished"])
+    return sorted(state.read_folder(Typed[Run](f"runs/{job}")), key=lambda run: run["finished"])
 
 
 def since(history: History, state: Snapshot, start: datetime) -> list[Run]:
     """The runs of all jobs that finished after `start`, oldest first, past the tip too."""
-    found: dict[str, Run] = {}
+    found: dict[Typed[Run], Run] = {}
     moment = clock.now()
     while True:
-        paths = (
-            f"runs/{j}/{name}" for j in state.names("runs") for name in state.names(f"runs/{j}")
-        )
-        found = {path: state.read(path) for path in paths if path.endswith(".yaml")} | found
+        found = {path: state.read_known(path) for path in _paths(state)} | found
         moment -= KEPT
         if moment <= start or not (state := history.at(moment)).commit:
             break
@@ -46,14 +44,8 @@ def since(history: History, state: Snapshot, start: datetime) -> list[Run]:
 def tokens_between(state: Snapshot, start: datetime, end: datetime) -> int | None:
     """Of the runs that one commit holds. None if one of them cannot be read."""
     first, last = clock.stamp(start), clock.stamp(end)
-    paths = (
-        f"runs/{job}/{name}"
-        for job in state.names("runs")
-        for name in state.names(f"runs/{job}")
-        if name >= first[:10] and name.endswith(".yaml")
-    )
     try:
-        found = list(map(state.read, paths))
+        found = [state.read_known(path) for path in _paths(state, first_day=first[:10])]
     except EeebotError:
         return None
     return sum(tokens(run["model_calls"]) for run in found if first < run["finished"] <= last)
@@ -77,3 +69,10 @@ def put(edit: Edit, path: str, run: Run) -> None:
         if name < oldest:
             edit.remove(f"{folder}/{name}")
     edit.put(path, run)
+
+
+def _paths(state: Snapshot, first_day: str = "") -> Iterator[Typed[Run]]:
+    for job in state.names("runs"):
+        for name in state.names(f"runs/{job}"):
+            if name >= first_day and name.endswith(".yaml"):
+                yield Typed(f"runs/{job}/{name}")

@@ -8,6 +8,7 @@ from eeebot.base.errors import EeebotError
 from eeebot.git import branches, messages
 from eeebot.git.ancestry import merge_base
 from eeebot.git.repository import Entry
+from eeebot.state.instance import INSTANCE_FILE
 from eeebot.state.merging import merge_record, three_way
 from eeebot.state.store import BRANCH, FOLDER, Snapshot, Store
 
@@ -51,10 +52,10 @@ def _take_in(store: Store, remote: str, theirs: str | None) -> str | None:
 def _require_usable(theirs: Snapshot, remote: str) -> None:
     """Without a readable instance.yaml, not even the commit that mends it could be fetched."""
     try:
-        main = (theirs.read("instance.yaml") or {}).get("main")
+        record = theirs.read(INSTANCE_FILE)
     except EeebotError as error:
         raise EeebotError(f"on {remote}, {error.cause}", error.remedy) from None
-    if not main:
+    if not record:
         raise EeebotError(f"on {remote}, {BRANCH} has no instance.yaml", "Restore it there.")
 
 

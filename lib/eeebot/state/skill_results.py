@@ -8,9 +8,10 @@ from eeebot.base.errors import EeebotError
 from eeebot.settings import skills
 from eeebot.state.instance import Instance
 from eeebot.state.matching import is_same
+from eeebot.state.records import Typed
 from eeebot.state.store import Snapshot
 
-FILE = "skills.yaml"
+FILE: "Typed[dict[str, dict[str, Result]]]" = Typed("skills.yaml")
 
 Verdict = Literal["helps", "harms", "unclear", "untested", "invalid"]
 
@@ -41,8 +42,7 @@ class Result(TypedDict):
 
 
 def read(state: Snapshot) -> dict[str, Result]:
-    results: dict[str, Result] = (state.read(FILE) or {"skills": {}})["skills"]
-    return results
+    return (state.read(FILE) or {"skills": {}})["skills"]
 
 
 def is_withheld(instance: Instance, results: Mapping[str, Result], name: str, version: str) -> bool:

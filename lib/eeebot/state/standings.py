@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from eeebot.base import clock
 from eeebot.state.cycles import KEPT, as_attempt
-from eeebot.state.records import Answer, Cycle, Demand, Question, Standing
+from eeebot.state.records import Answer, Cycle, Demand, Question, Standing, Typed
 from eeebot.state.store import Edit, Snapshot
 
-FILE = "demand.yaml"
+FILE: Typed[dict[str, dict[str, Standing]]] = Typed("demand.yaml")
 FIRST_REST = timedelta(minutes=15)
 LONGEST_REST = timedelta(days=14)
 KEPT_ATTEMPTS = 3
@@ -23,8 +23,7 @@ _SUCCESSES = ("integrated", "reverted", "in_review", "candidate")
 
 
 def read(state: Snapshot) -> dict[str, Standing]:
-    standings: dict[str, Standing] = (state.read(FILE) or {"standings": {}})["standings"]
-    return standings
+    return (state.read(FILE) or {"standings": {}})["standings"]
 
 
 def write(edit: Edit, standings: Mapping[str, Standing]) -> None:

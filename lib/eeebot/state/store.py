@@ -27,16 +27,22 @@ class Snapshot:
     @overload
     def read(self, path: Typed[T]) -> T | None: ...
     @overload
-    def read(self, path: str) -> Any: ...
+    def read(self, path: str) -> object: ...
     def read(self, path: str) -> Any:
         """A record, or None if there is no such file. An unreadable one is an error."""
         entry = self.repository.entry(self.commit, path)
         return self._record(path, entry) if entry else None
 
+    def read_known(self, path: Typed[T]) -> T:
+        """A record that the caller has found listed in this snapshot."""
+        record = self.read(path)
+        assert record is not None, path
+        return record
+
     def names(self, folder: str) -> list[str]:
         return sorted(self._children(folder))
 
-    def read_folder(self, folder: str) -> list[Any]:
+    def read_folder(self, folder: Typed[T]) -> list[T]:
         files = self._children(folder).items()
         return [self._record(f"{folder}/{name}", e) for name, e in files if name.endswith(".yaml")]
 

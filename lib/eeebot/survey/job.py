@@ -84,7 +84,7 @@ def _cycles_on_findings(instance: Instance) -> list[Cycle]:
     state = instance.store.snapshot()
     recent = briefs.since(state, clock.now() - cycles.KEPT)
     own = (each for each in recent if each["found_by"] and "reverts" not in each["demand"])
-    return [state.read(cycles.path_of(each)) for each in own]
+    return [state.read_known(cycles.path_of(each)) for each in own]
 
 
 def _set_aside_what_was_tried(sweep: Sweep, worked: list[Cycle]) -> None:

@@ -9,7 +9,6 @@ from eeebot.agent import transcripts
 from eeebot.base import clock
 from eeebot.base.text import count
 from eeebot.checks import failing_tests
-from eeebot.checks.validators import ValidatorsFeed
 from eeebot.fitness import capabilities
 from eeebot.host import exits, host_metrics, schedule
 from eeebot.site import charts, words
@@ -32,7 +31,7 @@ from eeebot.site.widgets import (
     table,
 )
 from eeebot.state import feeds, last_runs
-from eeebot.state.records import LocalCiFeed
+from eeebot.state.feed_records import LocalCiFeed, ValidatorsFeed
 
 # If a published page gave the time of these jobs' last runs, no two publishes would be alike.
 _RESTLESS = ("cycle", "publish")
