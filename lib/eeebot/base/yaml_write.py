@@ -23,6 +23,7 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
 
 
 _Dumper.add_representer(str, _represent_text)
+_Dumper.add_multi_representer(str, _represent_text)  # Such as a typed path.
 
 
 def dump(value: object, schema: Schema) -> str:
