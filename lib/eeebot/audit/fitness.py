@@ -1,6 +1,6 @@
 """What `status` says of the loop's fitness, and the operator's way to raise a hypothesis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypedDict
 
 from eeebot.base import clock
@@ -9,7 +9,7 @@ from eeebot.checks import heldout, heldout_checker, validators
 from eeebot.demand import goal_gaps
 from eeebot.fitness import hypotheses, metrics, targets, tech_tree
 from eeebot.git import messages
-from eeebot.state import feeds, standings
+from eeebot.state import feeds
 from eeebot.state.instance import Instance
 from eeebot.state.records import Scorecard
 from eeebot.state.store import Edit
@@ -30,7 +30,8 @@ class Fitness(TypedDict):
     notes: list[str]
 
 
-def fitness_of(instance: Instance, card: Scorecard) -> Fitness:
+def fitness_of(instance: Instance, card: Scorecard, queued: Collection[str] = ()) -> Fitness:
+    """`queued` has the ids of the demand that is not done."""
     state, now = instance.store.snapshot(), clock.now()
     tree, health = tech_tree.read(state), feeds.health_now(instance)
     notes = [*_feed_notes(health), *_checker_notes(instance), *_validator_notes(instance)]
@@ -40,7 +41,7 @@ def fitness_of(instance: Instance, card: Scorecard) -> Fitness:
         if each["lever"] not in metrics.of(state)
     )
     return Fitness(
-        missed_targets=[_gap(instance, miss) for miss in targets.missed(card)],
+        missed_targets=[_gap(miss, queued) for miss in targets.missed(card)],
         direction=tech_tree.current(tree, now),
         feeds=health,
         heldout={name: each["status"] for name, each in heldout.results(instance).items()},
@@ -64,13 +65,9 @@ def hypothesize(
     return f"{raised[-1]['id']} is open. It is tried when no more trusted demand is awake."
 
 
-def _gap(instance: Instance, miss: targets.Miss) -> Gap:
-    demand = goal_gaps.as_demand(instance, miss)
-    if demand:
-        recorded = standings.read(instance.store.snapshot()).get(demand["id"])
-        if standings.current(demand, recorded, clock.now())["status"] == "done":
-            demand = None  # The loop has done what it could.
-    return Gap(metric=miss.metric, problem=str(miss), demand=demand["id"] if demand else None)
+def _gap(miss: targets.Miss, queued: Collection[str]) -> Gap:
+    demand = goal_gaps.id_of(miss)
+    return Gap(metric=miss.metric, problem=str(miss), demand=demand if demand in queued else None)
 
 
 def _feed_notes(health: dict[str, feeds.Health]) -> Iterator[str]:

@@ -79,6 +79,8 @@ def status_of(instance: Instance) -> Status:
     open_cycle = flight.current(instance.private)
     parked = dict(_parked(instance))
     card = scorecard.compute(instance, instance.store.snapshot(), now, history)
+    items = queue.everything(instance)
+    not_done = {demand["id"] for demand, standing in items if standing["status"] != "done"}
     return Status(
         root=str(instance.root),
         main=instance.main,
@@ -113,8 +115,8 @@ def status_of(instance: Instance) -> Status:
         cost_today=prices.spent_today(instance.private) if settings["prices"] else None,
         cost_per_day=settings["budget"].get("cost_per_day"),
         scorecard=card,
-        fitness=fitness_of(instance, card),
-        demand=[_entry(item, parked) for item in queue.everything(instance)],
+        fitness=fitness_of(instance, card, not_done),
+        demand=[_entry(item, parked) for item in items],
         notes=list(_notes(instance, last)),
     )
 

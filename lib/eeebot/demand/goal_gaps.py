@@ -27,6 +27,10 @@ def gather(instance: Instance) -> list[Demand]:
     return list(filter(None, demands))
 
 
+def id_of(miss: targets.Miss) -> str:
+    return f"goal-gap-{digest(miss.metric)}"
+
+
 def as_demand(instance: Instance, miss: targets.Miss) -> Demand | None:
     if miss.metric not in _LEADS:
         return None
@@ -41,7 +45,7 @@ def as_demand(instance: Instance, miss: targets.Miss) -> Demand | None:
         return None
     paths = [path for path, _ in named]
     demand = Demand(
-        id=f"goal-gap-{digest(miss.metric)}",
+        id=id_of(miss),
         kind="goal-gap",
         title=title,
         source=f"{scorecard.FILE}, {miss.metric}",

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dulwich.graph import find_merge_base
 from dulwich.objects import ObjectID
-from dulwich.walk import ORDER_TOPO
 
 from eeebot.git.repository import CommitInfo, Repository
 
@@ -16,12 +14,14 @@ class Apart(NamedTuple):
 
 def apart(repository: Repository, ours: str, theirs: Iterable[str | None]) -> Apart:
     include, exclude = _known(repository, [ours]), _known(repository, theirs)
-    walk = repository.raw.get_walker(include, exclude, order=ORDER_TOPO) if include else ()
+    walk = repository.raw.get_walker(include, exclude, order="topo") if include else ()
     return Apart([repository.commit_info(entry.commit.id.decode()) for entry in walk])
 
 
 def merge_base(repository: Repository, ours: str, theirs: str) -> str | None:
     """The latest commit that both have, if they are related at all."""
+    from dulwich.graph import find_merge_base  # Slow to import.
+
     both, latest = _known(repository, [ours, theirs]), None
     for base in find_merge_base(repository.raw, both) if len(both) == 2 else ():
         if latest is None or repository.is_ancestor(latest, base.decode()):

@@ -1,8 +1,9 @@
 """The schedule, read from the units in `host/systemd/`, which are its one definition."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +44,8 @@ class Job(NamedTuple):
         return f"eeebot-{self.name}@{instance}.{'timer' if self.period else 'service'}"
 
 
-def jobs() -> list[Job]:
+@cache
+def jobs() -> Sequence[Job]:
     """Every job: the cycle first, then by name."""
     services = {
         file.stem.removeprefix("eeebot-").removesuffix("@"): read_unit(file)

@@ -5,9 +5,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+from eeebot.base import short_lived  # noqa: F401
 from eeebot.base.errors import EeebotError
 from eeebot.git.repository import Repository
-from eeebot.site import leaks
 from eeebot.site.paths import NO_SUCH_PAGE
 from eeebot.state.instance import Instance
 
@@ -36,9 +36,11 @@ def main(root: str, audience: str, path: str) -> int | str:
         return str(error)
     if content is None:
         return NO_SUCH_PAGE
-    sys.stdout.buffer.write(
-        content if audience == "local" else leaks.masked(leaks.without_gateway(content))
-    )
+    if audience != "local":
+        from eeebot.site import leaks
+
+        content = leaks.masked(leaks.without_gateway(content))
+    sys.stdout.buffer.write(content)
     return 0
 
 
