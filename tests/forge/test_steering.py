@@ -5,7 +5,7 @@ import pytest
 from eeebot.state import flight
 from support.forges import NOTES, asked, commit_as_owner, head_of, noting, poll, put_on, record_of
 from support.project import SHELF, SHELF_TEST, wait
-from support.scripted_model import call, edit, finish, propose, together
+from support.scripted_model import Raw, call, edit, finish, propose, together
 
 MERGING = {"integrate": {"remote": "origin"}}
 UP_TO_THE_GATE = ("demand", "propose", "dedup", "execute", "gate")
@@ -41,14 +41,52 @@ def test_a_question_is_one_comment_and_a_maintainers_reply_answers_it(github, sh
     assert "mischief" not in str(model.requests)
 
 
-def test_giving_up_is_said_once_however_often_it_is_tried(github, shelf, model):
-    number = asked(github)
+@pytest.mark.parametrize(
+    ("outcome", "replies", "said"),
+    [
+        ("declined", [propose(), call("give_up", reason="No such file.")], "No such file."),
+        ("duplicate", [propose("Add opening hours", ["scripts/open.py"])], "scripts/hours.py"),
+        ("error", [propose(), Raw(400, {"error": {"message": "/srv/private"}})], "an error"),
+    ],
+)
+def test_a_failure_is_said_once_however_often_it_is_tried(
+    github, project, model, outcome, replies, said
+):
+    project.commit({"scripts/hours.py": '"""Adds opening hours."""\n'})
+    shelf, number = put_on(github, project), asked(github)
     for _ in range(2):
-        model.will(propose(), call("give_up", reason="There is no such file."))
-        assert shelf.cycle()["outcome"] == "declined"
+        model.will(*replies)
+        assert shelf.cycle()["outcome"] == outcome
         wait(days=1)
     (comment,) = github.comments(number)
-    assert "There is no such file." in comment
+    assert said in comment and "private" not in comment and model.url not in comment
+
+
+def test_not_repeating_work_that_failed_is_no_news(github, shelf, model):
+    number, outcomes = asked(github), []
+    for _ in range(3):
+        model.will(propose(), *[finish()] * 2 * (len(outcomes) < 2))
+        outcomes.append(shelf.cycle()["outcome"])
+        wait(hours=2)
+    assert outcomes == ["no_change", "no_change", "duplicate"]
+    assert len(github.comments(number)) == 1
+
+
+def test_a_step_that_lands_is_told_and_so_is_a_revert_after_the_issue_closed(
+    github, project, model
+):
+    shelf, number = put_on(github, project, **MERGING), asked(github)
+    model.will(*noting()[:2], finish("Add the hours", remaining="The days."))
+    first = shelf.cycle()
+    model.will(*noting("Mondays\n", "Add the days", "scripts/days.md"))
+    last = shelf.cycle()
+
+    assert "its issue" in shelf.eeebot("revert", last["id"], "--reason", "wrong days")
+    assert shelf.cycle() is None
+
+    step, done, undone = github.comments(number)
+    assert first["merge"] in step and "The days." in step and last["merge"] in done
+    assert "wrong days" in undone and github.issue(number)["state"] == "closed"
 
 
 def test_only_a_maintainers_label_counts(github, shelf):

@@ -13,6 +13,7 @@ from eeebot.forge.client import Forge
 from eeebot.forge.thread import Thread
 from eeebot.landing import reviews
 from eeebot.state import standings
+from eeebot.state.history import History
 from eeebot.state.instance import Instance
 
 
@@ -55,6 +56,7 @@ class Poll:
                 with self._attempt():
                     self._news += pulls.follow(instance, forge, cycle)
         self._tell_issues(forge)
+        self._tell_reverts(forge)
 
     def _make_the_label(self, forge: Forge) -> None:
         cache, key = self._instance.cache, digest(forge.api.root, self._label)
@@ -97,6 +99,15 @@ class Poll:
             with self._attempt():
                 standing = recorded.get(stored[number]["demand"])
                 self._news += replies.tell(instance, forge, thread, stored[number], standing)
+
+    def _tell_reverts(self, forge: Forge) -> None:
+        instance, cache = self._instance, self._instance.cache
+        for name in reviews.ids_ending_in(instance, "reverted"):
+            if not cache.get("forge-revert", name):  # Or every poll would ask about it.
+                with self._attempt():
+                    if (revert := History(instance).get(name)) and "issue" in revert["demand"]:
+                        self._news += replies.tell_revert(forge, revert)
+                    cache.put("forge-revert", name, True)
 
     def _tell(self, line: str | None) -> None:
         self._news += [line] if line else []

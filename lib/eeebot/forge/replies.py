@@ -9,14 +9,18 @@ from eeebot.forge.thread import Thread
 from eeebot.gate.verdicts import proof_line
 from eeebot.git.repository import LOOP_IDENTITY
 from eeebot.landing.markdown import plain, prose
+from eeebot.landing.pull_request import reason_of
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
-from eeebot.state.records import IssueRecord, Standing
+from eeebot.state.records import Attempt, Cycle, IssueRecord, Standing
 
 _FAILURES = {
     "declined": "The model gave up. Its own words:",
     "blocked": "The gate turned down an attempt:",
-    "no_change": "An attempt changed nothing:",
+    "no_change": "An attempt ended with nothing to land:",
+    "duplicate": "The plan was dropped as a repeat:",
+    "error": "An attempt failed.",
+    "reverted": "Work on this was taken off main again:",
 }
 
 
@@ -46,21 +50,55 @@ def tell(
         if thread.say_once(f"held-{issue['vouched']}", text):
             yield f"{name} waits to be labelled again: {issue['held']}"
     elif standing and (question := standing.get("question")):
+        # The loop has questions of its own, as after a revert or after many steps.
+        asker = "The model" if last and last["outcome"] == "declined" else "eeebot"
         text = (
-            f"The model has a question:\n\n{prose(question['text'])}\n\n"
+            f"{asker} has a question:\n\n{prose(question['text'])}\n\n"
             "A maintainer's reply here is taken as the answer."
         )
         if thread.say_once(f"question-{question['cycle']}", text):
             yield f"asked the question on {name}"
+    elif standing and last and last["outcome"] == "integrated" and "remaining" in standing:
+        if _tell_step(instance, thread, last["cycle"], standing["remaining"]):
+            yield f"said on {name} that a part has landed"
     elif standing and last and standing["status"] == "resting" and last["outcome"] in _FAILURES:
-        text = (
-            f"{_FAILURES[last['outcome']]}\n\n{prose(last['reason'])}\n\n"
-            "eeebot tries again after a rest, or at once if a maintainer comments here. "
-            f"`eeebot show {last['cycle']}` has the details."
-        )
-        # Once for each version of the issue, however often it is tried.
-        if thread.say_once(f"{last['outcome']}-{standing['fingerprint']}", text):
+        if _tell_failure(thread, last, standing["fingerprint"]):
             yield f"said on {name} why nothing came of it"
+
+
+def tell_revert(forge: Forge, revert: Cycle) -> Iterator[str]:
+    """An issue that was closed as done is no longer polled, and would go on looking done."""
+    issue = forge.issue(revert["demand"]["issue"])
+    if not issue or issue.is_open:
+        return
+    text = (
+        f"The work on this was taken off main again:\n\n{prose(revert['reason'])}\n\n"
+        "A maintainer can reopen the issue to have it done anew."
+    )
+    thread = Thread(forge, issue.number, forge.comments(issue.number))
+    if thread.say_once(f"reverted-{revert['id']}", text):
+        yield f"said on issue {issue.number} that its work was reverted"
+
+
+def _tell_step(instance: Instance, thread: Thread, name: str, remaining: str) -> bool:
+    cycle = History(instance).get(name)
+    if not cycle or "merge" not in cycle or "review" in cycle or thread.said(f"question-{name}"):
+        return False  # Its pull request, or the question that it led to, has said so.
+    text = f"Part of this landed as {cycle['merge']}. What remains, in the model's words:"
+    return thread.say_once(f"step-{name}", f"{text}\n\n{prose(remaining)}")
+
+
+def _tell_failure(thread: Thread, last: Attempt, version: str) -> bool:
+    """Each kind is said once for each version of the issue, however often it is tried."""
+    outcome = last["outcome"]
+    if outcome == "duplicate" and any(thread.said(f"{each}-{version}") for each in _FAILURES):
+        return False  # That failed work was not tried again is no news.
+    text = (
+        f"{_FAILURES[outcome]}\n\n{reason_of(outcome, last['reason'])}\n\n"
+        "eeebot tries again after a rest, or at once if a maintainer comments here. "
+        f"`eeebot show {last['cycle']}` has the details."
+    )
+    return thread.say_once(f"{outcome}-{version}", text)
 
 
 def _landed(instance: Instance, standing: Standing) -> str:

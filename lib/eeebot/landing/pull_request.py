@@ -11,7 +11,7 @@ from eeebot.landing.reviews import record_path
 from eeebot.llm import calls, prices
 from eeebot.settings.instance import Settings
 from eeebot.state import cycles
-from eeebot.state.records import ChangeRequest, Cycle, Verdict
+from eeebot.state.records import ChangeRequest, Cycle, Outcome, Verdict
 
 # In a title these mention people, close issues, skip checks or start markup.
 _INERT = str.maketrans("@#[]<>`", "\uff20\uff03()\u2039\u203a'")
@@ -59,10 +59,18 @@ def reply_to(revision: ChangeRequest, work: Cycle | None, settings: Settings) ->
         ]
         return "\n\n".join(paragraphs)
     question = work["executor"].get("question") if work and "executor" in work else None
-    paragraphs = [f"Not revised for {cause}. The branch is as it was.", prose(revision["reason"])]
+    reason = reason_of(revision["outcome"], revision["reason"])
+    paragraphs = [f"Not revised for {cause}. The branch is as it was.", reason]
     if question:
         paragraphs += ["The model has a question. Answer it in a new review.", prose(question)]
     return "\n\n".join(paragraphs)
+
+
+def reason_of(outcome: Outcome, reason: str) -> str:
+    """Why a cycle came to nothing, for a comment. An error may name the host's files or gateway."""
+    if outcome == "error":
+        return "It met an error in eeebot or its model, whose text is not shown here."
+    return prose(reason)
 
 
 def _why(cycle: Cycle) -> Iterator[str]:

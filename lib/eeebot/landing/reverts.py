@@ -60,6 +60,8 @@ def advice_after(instance: Instance, name: str) -> str | None:
     if cycle["outcome"] != "reverted":
         merge = cycle["demand"]["reverts"]["merge"]
         raise EeebotError(f"the revert did not land: {cycle['reason']}", _by_hand(merge))
+    if "issue" in cycle["demand"]:
+        return "It is tried again only if its issue is open and has the label."
     if cycle["demand"]["kind"] == "priority":
         return f"It is tried again after a rest, unless you remove it from {PRIORITIES_FILE}."
     return None
