@@ -12,7 +12,7 @@ from eeebot.landing.markdown import plain, prose
 from eeebot.landing.pull_request import reason_of
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
-from eeebot.state.records import Attempt, Cycle, IssueRecord, Standing
+from eeebot.state.records import Cycle, IssueRecord, Standing
 
 _FAILURES = {
     "declined": "The model gave up. Its own words:",
@@ -61,9 +61,8 @@ def tell(
     elif standing and last and last["outcome"] == "integrated" and "remaining" in standing:
         if _tell_step(instance, thread, last["cycle"], standing["remaining"]):
             yield f"said on {name} that a part has landed"
-    elif standing and last and standing["status"] == "resting" and last["outcome"] in _FAILURES:
-        if _tell_failure(thread, last, standing["fingerprint"]):
-            yield f"said on {name} why nothing came of it"
+    elif standing and last and standing["status"] == "resting" and _tell_failure(thread, standing):
+        yield f"said on {name} why nothing came of it"
 
 
 def tell_revert(forge: Forge, revert: Cycle) -> Iterator[str]:
@@ -88,9 +87,11 @@ def _tell_step(instance: Instance, thread: Thread, name: str, remaining: str) ->
     return thread.say_once(f"step-{name}", f"{text}\n\n{prose(remaining)}")
 
 
-def _tell_failure(thread: Thread, last: Attempt, version: str) -> bool:
+def _tell_failure(thread: Thread, standing: Standing) -> bool:
     """Each kind is said once for each version of the issue, however often it is tried."""
-    outcome = last["outcome"]
+    last, version = standing["attempts"][-1], standing["fingerprint"]
+    if (outcome := last["outcome"]) not in _FAILURES:
+        return False
     if outcome == "duplicate" and any(thread.said(f"{each}-{version}") for each in _FAILURES):
         return False  # That failed work was not tried again is no news.
     text = (
