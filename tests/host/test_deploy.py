@@ -6,9 +6,10 @@ import sysconfig
 
 import pytest
 
-from eeebot.base import locks
+from eeebot.base import clock, locks
 from eeebot.base.home import HOME
 from eeebot.host import installation
+from eeebot.host.deploy import _switch
 from eeebot.host.releases import Releases, eeebot_of
 from support import units
 from support.project import Project, eeebot, refusal, run
@@ -86,6 +87,12 @@ def test_deploy_upgrade_and_roll_back(project, source, root):
 
     eeebot("rollback", "--root", root)
     assert in_use() == (first, True) and releases.linked("previous") == second
+
+    # What a broken release left behind does not stop its repair.
+    (first / "lib/eeebot/cli/host.py").write_text("import nonsense\n")
+    project.write({".git/eeebot/exits/cycle": f"{clock.stamp()} exit-code 1 1 {clock.stamp()}\n"})
+    _switch(releases, [installed], first, second, print)
+    assert in_use() == (second, False)
 
 
 def test_what_cannot_be_deployed_or_rolled_back_is_refused(project, root):

@@ -13,6 +13,7 @@ from eeebot.git import location
 from eeebot.heartbeat.collector import Reading, unavailable
 from eeebot.runners.sandbox import Sandbox
 from eeebot.sandbox.process import Result, run_capped
+from eeebot.settings import host
 from eeebot.settings.instance import CollectorSettings, Settings
 from eeebot.state.instance import open_instance
 
@@ -96,9 +97,8 @@ def _leads_into(root: Path, program: str) -> bool:
 
 
 def _on_host(own: CollectorSettings) -> Result:
-    ours = ("EEEBOT_", "INSTANCE", "MAKE")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
-    return run_capped(["/bin/sh", "-c", own["run"]], Path("/"), environment, own["timeout_seconds"])
+    command = ["/bin/sh", "-c", own["run"]]
+    return run_capped(command, Path("/"), host.without_ours(), own["timeout_seconds"])
 
 
 def _in_sandbox(root: Path, own: CollectorSettings, settings: Settings) -> Result:

@@ -74,10 +74,10 @@ def _switch(
     releases: Releases, served: Sequence[Installation], old: Path | None, new: Path, say: Say
 ) -> None:
     with _between_cycles(served, say):
-        known: dict[str, dict[str, str]] = {each.name: {} for each in served}
-        for each in served if old else ():
+        failed_before: dict[str, dict[str, str]] = {}
+        for each in served:
             with suppress(UnhealthyError):  # This deploy may be the repair.
-                known[each.name] = _failures(releases.link.resolve(), each)
+                failed_before[each.name] = _failures(old, each) if old else {}
         before_old = releases.linked("previous")
         try:
             releases.point("previous", old)  # First, so that `rollback` works after a power cut.
@@ -85,8 +85,11 @@ def _switch(
             say("Switched.")
             for each in served:
                 _install(new, each)
-                for check, text in _failures(new, each).items():
-                    if check not in known[each.name]:
+                failures = _failures(new, each)
+                # If the old `doctor` crashed, no check is known to have passed.
+                excused = failed_before.get(each.name, failures)
+                for check, text in failures.items():
+                    if check not in excused:
                         raise UnhealthyError(f"on {each.name}, {text}")
                 say(f"{each.name} has no new failure.")
         except BaseException:
@@ -100,10 +103,11 @@ def _go_back(
     releases: Releases, served: Sequence[Installation], release: Path | None, say: Say
 ) -> None:
     releases.point("current", release)
+    if release is None:
+        return
     for each in served:
         try:
-            if release:
-                _install(release, each)
+            _install(release, each)
         except UnhealthyError as error:
             say(f"The units of {each.name} are not put back, as {error}")
 

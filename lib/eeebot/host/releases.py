@@ -13,6 +13,7 @@ from eeebot.base.files import make_folder, remove_tree, rename
 from eeebot.base.text import one_line
 from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
+from eeebot.settings import host
 
 _KEPT = 3
 _MAX_SECONDS = 1800
@@ -86,14 +87,12 @@ def call(
     settings: Mapping[str, str] = {},
 ) -> str:
     """Run a release's own code, with none of this shell's gateways and channels."""
-    ours = ("EEEBOT_", "INSTANCE", "MAKE", "PYTHONPATH")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     if not shutil.which(command[0]):
         raise UnhealthyError(f"{doing} failed: there is no {command[0]}")
     try:
         done = subprocess.run(
             command,
-            env=environment | dict(settings),
+            env=host.without_ours("PYTHONPATH") | dict(settings),
             cwd="/",
             capture_output=True,
             text=True,

@@ -17,6 +17,12 @@ def variable(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
+def without_ours(*more: str) -> dict[str, str]:
+    """The environment, less what eeebot and its Makefile set, and names that start with `more`."""
+    ours = ("EEEBOT_", "INSTANCE", "MAKE", *more)
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+
+
 def gateway_url() -> str:
     """Without its query, which may hold a key."""
     url = variable("EEEBOT_GATEWAY_URL")
