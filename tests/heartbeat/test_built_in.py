@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from eeebot.audit import waiting
 from eeebot.base import clock
 from eeebot.heartbeat import beat, of_host, of_loop
 from eeebot.host import exits, gauges
@@ -91,3 +92,12 @@ def test_a_review_that_waits_and_a_spent_budget_are_announced(monitor, model):
 
     assert f"{name} waits for you (review)" in message and "of 10 tokens" in message
     assert monitor.results["cycle"]["summary"].startswith(f"{name} in_review")
+
+
+def test_a_cycle_is_announced_again_when_it_needs_something_else(monitor, monkeypatch):
+    monitor.watch(built_in=["decisions"])
+    for kind, command in (("parked", "status"), ("review", "approve"), ("question", "answer")):
+        decision = waiting.Decision(kind, "cycle-a", "Add notes", "", f"eeebot {command}")
+        monkeypatch.setattr(waiting, "SOURCES", [lambda _, decision=decision: [decision]])
+        [message] = monitor.beat()
+        assert f"New, decisions: cycle-a waits for you ({kind})" in message

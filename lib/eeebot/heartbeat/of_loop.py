@@ -45,11 +45,16 @@ def decisions(root: Path) -> Reading:
     with open_instance(root) as instance:
         found = [each for source in waiting.SOURCES for each in source(instance)]
     problems = {
-        each.cycle: f"{each.cycle} waits for you ({each.kind}): {each.title}. {each.why} "
+        _key(each): f"{each.cycle} waits for you ({each.kind}): {each.title}. {each.why} "
         + (each.url or f"`{each.command}`")
         for each in found
     }
     return Reading(f"{count(len(found), 'cycle')} waiting", problems)
+
+
+def _key(decision: waiting.Decision) -> str:
+    """A cycle is announced again when it needs something else, as when a parked one is offered."""
+    return decision.cycle if decision.kind == "review" else f"{decision.cycle} {decision.command}"
 
 
 def _lines(instance: Instance, collector: str) -> dict[str, str]:
