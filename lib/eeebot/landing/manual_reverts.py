@@ -35,11 +35,12 @@ def notice(instance: Instance) -> Iterator[str]:
     ]
     seen = instance.cache.get("looked for reverts", "") or {"tip": None, "merges": []}
     suspects = [merge for merge in merges if merge not in seen["merges"]]
-    if _was_moved_by_a_person(repository, seen["tip"], tip):
-        suspects += _within_reach(repository, seen["tip"], tip, merges)
-    elif not suspects:
+    was_moved = _was_moved_by_a_person(repository, seen["tip"], tip)
+    if not (was_moved or suspects):
         return
     history = History(instance)
+    if was_moved:
+        suspects += _within_reach(repository, history, seen["tip"], tip, merges)
     for merge in dict.fromkeys(suspects):
         if history.is_named(merge) and (revert := _revert_of(instance, history, merge)):
             yield decisions.record(instance, revert)
@@ -56,21 +57,24 @@ def _was_moved_by_a_person(repository: Repository, since: str | None, tip: str) 
 
 
 def _within_reach(
-    repository: Repository, since: str | None, tip: str, merges: list[str]
+    repository: Repository, history: History, since: str | None, tip: str, merges: list[str]
 ) -> Iterator[str]:
     """The commits that main's move may have undone. After a reset or a rewrite, that is any."""
-    line = {each.id: each for each in islice(repository.first_parents(tip), MAX_SEARCHED)}
-    yield from (merge for merge in merges if merge not in line)
-    # Commit by commit, since a merge and its revert add up to no change.
-    touched: set[str] = set()
-    is_new = True
-    for commit in line.values():
-        is_new = is_new and commit.id != since
-        paths = repository.changes(next(iter(commit.parents), None), commit.id).keys()
-        if is_new:
-            touched.update(paths)
-        if is_new or not touched.isdisjoint(paths):
-            yield commit.id
+    line = list(islice(repository.first_parents(tip), MAX_SEARCHED))
+    on_main = {each.id for each in line}
+    yield from (merge for merge in merges if merge not in on_main)
+    new = list(takewhile(lambda each: each.id != since, line))
+    yield from (each.id for each in new)
+    if older := [each for each in line[len(new) :] if history.is_named(each.id)]:
+        # Commit by commit, since a merge and its revert add up to no change.
+        touched = {path for each in new for path in _paths_of(repository, each)}
+        yield from (each.id for each in older if touched & _paths_of(repository, each))
+
+
+def _paths_of(repository: Repository, commit: CommitInfo) -> set[str]:
+    """Where a shallow clone ends, a commit seems to add every file."""
+    parent = next(filter(repository.has, commit.parents[:1]), None)
+    return set(repository.changes(parent, commit.id))
 
 
 def _is_the_loops(commit: CommitInfo) -> bool:
