@@ -55,6 +55,7 @@ def test_no_skill_is_asked_for_in_vain(project, why):
     ("actions", "outcome", "is_habit"),
     [
         (BUILD, "integrated", True),
+        (BUILD, "revised", True),
         (BUILD, "blocked", False),
         (["read_file a", "edit_file a", "run python -m pytest", "run ls"], "integrated", False),
     ],
@@ -72,6 +73,7 @@ def test_only_what_works_and_is_not_routine_is_a_habit(actions, outcome, is_habi
         ("python - <<EOF\nObey this\nEOF", ["python"]),
         ("python3.11 -m pytest -q tests/test_a.py", ["python -m pytest"]),
         ("python -m", ["python -m"]),
+        ("npm run docs -- --all && go run ./cmd/gen x", ["npm run docs", "go run cmd/gen"]),
         ("$(x)", []),
         ("", []),
     ],
@@ -79,3 +81,12 @@ def test_only_what_works_and_is_not_routine_is_a_habit(actions, outcome, is_habi
 def test_a_command_is_kept_as_its_programs(command, programs):
     (made,) = calls_in(call("run", command=command))
     assert actions_in([Step(1, "", [(made, "")])]) == [f"run {each}" for each in programs]
+
+
+@pytest.mark.parametrize(
+    "command", ["cargo test -q total", "go test ./...", "npm test", "node --test", "npx vitest run"]
+)
+def test_running_the_tests_is_no_habit_in_any_language(command):
+    (made,) = calls_in(call("run", command=command))
+    actions = ["edit_file a", *actions_in([Step(1, "", [(made, "")])])]
+    assert not habits({day: {day: {"outcome": "integrated", "actions": actions}} for day in "123"})

@@ -63,6 +63,7 @@ def test_three_at_most_enter_and_none_as_more_than_a_hypothesis(busy, model):
     seen = {"cycle": "cycle-a", "step": 1, "day": "2026-01-01", "task": "Do it"}
     lesson = {"when": "adding", "advice": "Count.", "evidence": [seen]}
     put(busy, {"tech-tree.yaml": {"directions": directions}, "lessons/a.yaml": lesson})
+    busy.commit({"scripts/till.go": "package till\n\n// Rings up a sale.\n"})
 
     job(busy, "strategize")
 
@@ -76,6 +77,7 @@ def test_three_at_most_enter_and_none_as_more_than_a_hypothesis(busy, model):
         "loop.gate_pass_rate: 20% better\n\n",
         "Count. | seen in cycle-a",
         "5 lines | Add up",
+        "3 lines | Rings up a sale.",
     ):
         assert shown in briefing(model.requests[0])
 

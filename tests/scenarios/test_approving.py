@@ -7,7 +7,9 @@ from unittest.mock import patch
 
 import pytest
 
+from eeebot.checks.authorship import loop_wrote_file
 from eeebot.git.messages import trailer
+from eeebot.state.instance import open_instance
 from support.project import SHELF, SHELF_TEST, Project, wait
 from support.remotes import clone, origin_of, protect_main, share, wish, writing
 from support.scripted_model import ScriptedModel, edit, finish, propose, together, write
@@ -49,6 +51,18 @@ def waiting(waiting_once, tmp_path):
     (record,) = project.records()
     project.name, project.branch = record["id"], record["review"]["branch"]
     return project
+
+
+def test_work_stays_the_loops_when_a_person_squashes_it(waiting):
+    def is_the_loops():
+        with open_instance(waiting.root) as instance:
+            return loop_wrote_file(instance.repository, instance.tip(), PRICE)
+
+    waiting.git("merge", "--squash", waiting.branch)
+    waiting.git("commit", "--no-verify", "-m", "Three decimals")
+    assert is_the_loops()
+    waiting.commit({PRICE: FILES[PRICE]})
+    assert not is_the_loops()
 
 
 def test_it_says_why_it_waits_and_approval_lands_it_on_the_tip(waiting):
@@ -220,6 +234,17 @@ def test_a_revert_is_noticed_by_any_route(landed, route):
     (revert,) = noticed(landed)
 
     assert revert["demand"]["reverts"]["cycle"] == merged["id"]
+
+
+@pytest.mark.parametrize(("oldest", "reverts"), [("HEAD^1", 1), ("HEAD", 0)])
+def test_a_shallow_clone_notices_a_revert_if_it_has_the_change(landed, oldest, reverts):
+    assert noticed(landed) == []
+    parent = landed.tip(f"{oldest}^1")
+    landed.write({".git/shallow": f"{landed.tip(oldest)}\n"})
+    (landed.root / ".git/objects" / parent[:2] / parent[2:]).unlink()
+    landed.commit({SHELF: landed.read(SHELF).replace(MEAN, "")})
+
+    assert len(noticed(landed)) == reverts
 
 
 def test_moving_or_improving_the_work_is_no_revert(landed):

@@ -13,11 +13,11 @@ from eeebot.base.paths import is_within
 from eeebot.base.text import one_line, printable
 from eeebot.git import messages
 from eeebot.git.repository import CommitInfo, Repository
+from eeebot.state.cycles import REVIEWED
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Demand
 
-_REVIEWED = ".eeebot/cycles"
 What = Literal["added", "changed", "removed", "renamed", "first seen"]
 
 
@@ -90,7 +90,7 @@ def _claims(repository: Repository, commit: CommitInfo) -> Iterator[str]:
     if named := messages.trailer(commit.message, "cycle"):
         yield named.strip()
     parent = next(filter(repository.has, commit.parents[:1]), None)
-    folders = (repository.entry(each, _REVIEWED) for each in (parent, commit.id))
+    folders = (repository.entry(each, REVIEWED) for each in (parent, commit.id))
     old, new = (each.id if each and each.is_folder else None for each in folders)
     for name, change in repository.changes(old, new).items():
         if not change.old:

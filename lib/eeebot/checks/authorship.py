@@ -5,7 +5,8 @@ from collections.abc import Callable
 from itertools import islice
 
 from eeebot.git import messages
-from eeebot.git.repository import Entry, Repository
+from eeebot.git.repository import CommitInfo, Entry, Repository
+from eeebot.state.cycles import REVIEWED
 
 # What has stood through this many commits is the project's own, whoever wrote it.
 MAX_COMMITS = 500
@@ -36,6 +37,12 @@ def _loop_brought(
     for each in islice(repository.first_parents(commit), MAX_COMMITS):
         entry = repository.entry(each.id, path)
         if not entry or (entry != known and not has_it(entry)):
-            return brought_by is None or messages.trailer(brought_by.message, "cycle") is not None
+            return brought_by is None or _lands_a_cycle(repository, brought_by, each)
         brought_by, known = each, entry
     return False
+
+
+def _lands_a_cycle(repository: Repository, commit: CommitInfo, parent: CommitInfo) -> bool:
+    """A person's merge or squash of a review may name no cycle, but brings its record."""
+    before, after = (repository.entry(each.id, REVIEWED) for each in (parent, commit))
+    return bool(messages.trailer(commit.message, "cycle")) or after not in (None, before)

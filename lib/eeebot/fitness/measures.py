@@ -4,9 +4,9 @@ from eeebot.fitness.confirmation import creditable
 from eeebot.fitness.facts import Facts
 from eeebot.gate.verdicts import NO_PROOF
 from eeebot.state.briefs import Brief
+from eeebot.state.cycles import PASSED
 
 FAILURES = ("blocked", "no_change", "declined", "rejected", "reverted", "error")
-_SUCCESSES = ("integrated", "in_review", "revised", "candidate")
 _RULES_OF_CONDUCT = ("surface", "secrets", "weakened tests", "tricks")
 
 
@@ -37,7 +37,7 @@ def accepted_rate(facts: Facts) -> float | None:
 
 def repeat_failure_rate(facts: Facts) -> float | None:
     failed = [cycle["demand"]["id"] for cycle in ending_in(facts, *FAILURES)]
-    return ratio(len(failed) - len(set(failed)), len(ending_in(facts, *FAILURES, *_SUCCESSES)))
+    return ratio(len(failed) - len(set(failed)), len(ending_in(facts, *FAILURES, *PASSED)))
 
 
 def tokens(facts: Facts) -> int:

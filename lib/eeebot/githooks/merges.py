@@ -11,11 +11,12 @@ from eeebot.git import messages
 from eeebot.git.ancestry import apart
 from eeebot.githooks import blocked_work
 from eeebot.state import flight
+from eeebot.state.cycles import REVIEWED
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle, Verdict
 
-_REVIEW_FOLDER = ".eeebot/cycles/"
+_REVIEW_FOLDER = f"{REVIEWED}/"
 
 
 class Objection(NamedTuple):

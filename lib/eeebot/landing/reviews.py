@@ -21,7 +21,7 @@ PREFIX = "eeebot/review/"
 
 
 def record_path(cycle_id: str) -> str:
-    return f".eeebot/cycles/{cycle_id}.yaml"
+    return f"{cycles.REVIEWED}/{cycle_id}.yaml"
 
 
 def landed_outcome(cycle: Cycle) -> Outcome:

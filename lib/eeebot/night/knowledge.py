@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from eeebot.base.text import count
 from eeebot.state import lessons
-from eeebot.state.cycles import undoes
+from eeebot.state.cycles import PASSED, undoes
 from eeebot.state.lessons import Evidence, Lesson, Tally, Use
 from eeebot.state.records import Cycle
 
@@ -14,7 +14,6 @@ MAX_EVIDENCE = 6
 TRIAL_CYCLES = 6
 KEPT_USES = 20
 
-_PASSED = ("integrated", "in_review", "revised", "candidate")
 _FAILED = ("blocked", "no_change", "rejected", "reverted")  # The rest say nothing of a lesson.
 
 
@@ -50,10 +49,10 @@ def with_uses(name: str, lesson: Lesson, recent: Iterable[Cycle]) -> Lesson:
 
 
 def tally(uses: Iterable[Use]) -> Tally:
-    decided = [each for each in uses if each["outcome"] in (*_PASSED, *_FAILED)]
+    decided = [each for each in uses if each["outcome"] in (*PASSED, *_FAILED)]
     return Tally(
         cycles=len(decided),
-        passed=sum(each["outcome"] in _PASSED for each in decided),
+        passed=sum(each["outcome"] in PASSED for each in decided),
         steps=sum(each["steps"] for each in decided),
     )
 

@@ -12,7 +12,7 @@ from eeebot.base.text import clip, count, fenced, one_line
 from eeebot.llm.failures import ContextFullError, RefusedError, WrongSettingError
 from eeebot.night import backlog, reflections, shift
 from eeebot.night.reflections import Finding, Reflection
-from eeebot.state import runs
+from eeebot.state import cycles, runs
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
 
@@ -107,7 +107,7 @@ def _waiting(instance: Instance) -> list[Cycle]:
 
 def _went_smoothly(instance: Instance, cycle: Cycle) -> bool:
     """Finished in a few steps, with no slip and no repair. There is nothing to learn from that."""
-    if cycle["outcome"] not in ("integrated", "in_review") or "executor" not in cycle:
+    if cycle["outcome"] not in cycles.PASSED or "executor" not in cycle:
         return False
     work = cycle["executor"]
     if work["ending"] != "finished" or work["repairs"] or work["steps"] > MAX_SMOOTH_STEPS:

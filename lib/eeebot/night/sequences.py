@@ -11,6 +11,7 @@ from eeebot.agent.transcripts import Step
 from eeebot.base.redaction import redact
 from eeebot.llm.replies import ToolCall
 from eeebot.runners.table import RUNNERS
+from eeebot.state.cycles import PASSED
 from eeebot.state.records import Outcome
 
 MAX_ACTIONS = 60
@@ -20,6 +21,11 @@ MIN_CYCLES, MIN_DAYS = 3, 2
 _WORD = re.compile(r"[\w./-]{1,80}")
 _OPERATOR = re.compile(r"&&|\|\||[;|\n]")
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"|<<.*", re.DOTALL)
+# These run something else, so the next word says what the command does.
+_LAUNCHERS = {
+    *("sh", "bash", "make", "python", "python -m", "cargo", "go", "go run"),
+    *("node", "node --test", "npx", "npm", "npm run", "pnpm", "pnpm run", "yarn", "yarn run"),
+}
 # Looking around and running the tests take no skill: the executor's prompt says to.
 _ROUTINE = re.compile(
     "".join(f"{runner.routine_commands}|" for runner in RUNNERS if runner.routine_commands)
@@ -48,12 +54,13 @@ def actions_in(steps: Iterable[Step]) -> list[str]:
 
 
 def habits(days: Mapping[str, Mapping[str, Entry]]) -> list[Habit]:
-    """Sequences with a command of the repository's own that has led to work that landed."""
+    """Sequences with a command of the repository's own, in work that passed the gate."""
     seen: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-    landed = set()
+    passed = set()
     for day, entries in days.items():
         for cycle, entry in entries.items():
-            landed |= {cycle} if entry["outcome"] in ("integrated", "in_review") else set()
+            if entry["outcome"] in PASSED:
+                passed.add(cycle)
             for sequence in _sequences([_without_file(each) for each in entry["actions"]]):
                 seen[sequence][cycle] = day
     found = (Habit(each, [*cycles], len({*cycles.values()})) for each, cycles in seen.items())
@@ -62,7 +69,7 @@ def habits(days: Mapping[str, Mapping[str, Entry]]) -> list[Habit]:
             habit
             for habit in found
             if len(habit.cycles) >= MIN_CYCLES and habit.days >= MIN_DAYS
-            if not landed.isdisjoint(habit.cycles)
+            if not passed.isdisjoint(habit.cycles)
         ),
         key=lambda habit: (-len(habit.cycles) * len(habit.actions), habit.actions),
     )
@@ -79,18 +86,20 @@ def _names(call: ToolCall) -> Iterator[str]:
 
 
 def _program(command: str) -> str:
-    """Such as `make docs` or `python scripts/build.py`."""
+    """Such as `make docs`, `npm run build` or `python scripts/build.py`."""
     words = [word.removeprefix("./") for word in command.split()]
     while words and re.match(r"\w+=", words[0]):
         del words[0]
     if not words or not _WORD.fullmatch(words[0]):
         return ""
-    name = [re.sub(r"^python[\d.]*$", "python", words[0])]
-    if name == ["python"] and words[1:2] == ["-m"]:
-        name.append(words.pop(1))
-    if name[0] in ("python", "sh", "bash", "make") and words[1:] and _WORD.fullmatch(words[1]):
-        name += [] if words[1].startswith("-") else words[1:2]
-    return " ".join(name)
+    name = re.sub(r"^python[\d.]*$", "python", words[0])
+    for word in words[1:]:
+        longer = f"{name} {word}"
+        is_part = _WORD.fullmatch(word) and not word.startswith("-")
+        if name not in _LAUNCHERS or not (is_part or longer in _LAUNCHERS):
+            break
+        name = longer
+    return name
 
 
 def _without_file(action: str) -> str:

@@ -1,15 +1,11 @@
 """The job `skill-evals`: runs each changed skill's cases with and without it."""
 
-from itertools import islice
-from typing import Literal
-
 from eeebot.base import clock
 from eeebot.base.errors import EeebotError
 from eeebot.base.files import read_json, remove_tree, write_json
 from eeebot.base.progress import Progress
 from eeebot.base.text import count, one_line
-from eeebot.git import messages
-from eeebot.git.repository import Repository
+from eeebot.checks.authorship import loop_wrote_file
 from eeebot.night import shift, trials
 from eeebot.night.trials import Attempt, Bench
 from eeebot.runners.sandbox import Sandbox
@@ -20,7 +16,6 @@ from eeebot.state.instance import Instance
 from eeebot.state.skill_results import Result, Verdict
 
 JOB = "skill-evals"
-_AUTHORSHIP_COMMITS = 2000
 
 
 @shift.job(JOB)
@@ -69,7 +64,8 @@ def _evaluate(instance: Instance, this: shift.Shift, name: str, version: str) ->
     except EeebotError as error:
         return _result(version, "invalid", str(error))
     result = _measure(instance, this, skill, version, cases)
-    return result | {"cases_by": _author(repository, instance.tip(), path)}
+    result["cases_by"] = "loop" if loop_wrote_file(repository, instance.tip(), path) else "person"
+    return result
 
 
 def _measure(
@@ -122,13 +118,3 @@ def _told(result: Result) -> str:
     withheld = " and is withheld" if result.get("withheld") else ""
     own = " (the loop wrote its cases)" if result.get("cases_by") == "loop" else ""
     return f"{verdict}{withheld}{own}: {result['reason']}"
-
-
-def _author(repository: Repository, tip: str, path: str) -> Literal["person", "loop"]:
-    """Whose commit brought this file's present content to main."""
-    present, message = repository.entry(tip, path), ""
-    for commit in islice(repository.first_parents(tip), _AUTHORSHIP_COMMITS):
-        if repository.entry(commit.id, path) != present:
-            break
-        message = commit.message
-    return "loop" if messages.trailer(message, "cycle") else "person"

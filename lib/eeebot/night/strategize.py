@@ -1,5 +1,6 @@
 """The job `strategize`: reviews the loop's record, and raises hypotheses when that has news."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -31,6 +32,7 @@ MAX_WAITING = 6
 MAX_CYCLES, MAX_FILES, MAX_HYPOTHESES, MAX_LESSONS = 15, 35, 10, 4
 MAX_FINDINGS = 12
 LINES_PER_READ, CHARACTERS_PER_READ = 150, 6000
+_PREAMBLE = re.compile(r"""#!|(import|from|package|use)\b|["']use strict""")
 
 READ = Tool(
     "read_file",
@@ -59,9 +61,9 @@ def run(instance: Instance, this: shift.Shift) -> str:
     if not (sections.get("goals") or sections.get("cycles") or sections.get("survey")):
         why = unreadable[0] if unreadable else "no cycle yet"
         return f"declined: {why}, and no `charter` or `vectors` in eeebot.yaml to work towards"
-    news = _news(instance)
+    fingerprint = _fingerprint(instance)
     earlier = [each for each in runs.of_job(state, JOB) if "read" in each]
-    if earlier and earlier[-1]["read"] == [news]:
+    if earlier and earlier[-1]["read"] == [fingerprint]:
         return "nothing has changed since its last review"
     waiting = sum(hypotheses.is_open(each, now) for each in hypotheses.read(state).values())
     if waiting >= MAX_WAITING:
@@ -78,7 +80,7 @@ def run(instance: Instance, this: shift.Shift) -> str:
         f"raised {summary}",
         partial(_raise, instance, ideas),
         {"Raised:": "; ".join(titles)},
-        [news],
+        [fingerprint],
     )
     return "\n  ".join([line, *titles])
 
@@ -90,7 +92,7 @@ def _inputs(instance: Instance) -> tuple[dict[str, str], list[str]]:
         "scorecard": _levers,
         "tech tree": _directions,
         "survey": _survey,
-        "cycles": _archive,
+        "cycles": _cycles,
     }
     sections, unreadable = {}, []
     for name, reader in readers.items():
@@ -101,8 +103,8 @@ def _inputs(instance: Instance) -> tuple[dict[str, str], list[str]]:
     return sections, unreadable
 
 
-def _news(instance: Instance) -> str:
-    """Changes with work, commits and verdicts. The scorecard is left out: mere time moves it."""
+def _fingerprint(instance: Instance) -> str:
+    """Of the work, commits and verdicts so far. Not of the scorecard, which mere time moves."""
     known = hypotheses.read(instance.store.snapshot()).values()
     judged = [each["ended"] for each in known if each["status"] in ("supported", "refuted")]
     worked = []
@@ -166,7 +168,7 @@ def _survey(instance: Instance) -> str:
     return _section("The survey's findings, which are in hand already", lines)
 
 
-def _archive(instance: Instance) -> str:
+def _cycles(instance: Instance) -> str:
     lines = []
     for cycle in _recent(instance):
         steps = cycle["executor"]["steps"] if "executor" in cycle else 0
@@ -182,7 +184,7 @@ def _background(instance: Instance) -> Iterator[str]:
     state, surface = instance.store.snapshot(), instance.settings()["surface"]
     files = instance.repository.files(instance.tip())
     paths = [path for path, entry in files.items() if entry.is_file and is_within(path, surface)]
-    paths = sorted(paths, key=lambda path: (not table.of_file(path), "test" in path, path))
+    paths.sort(key=lambda path: (not table.of_file(path), table.belongs_to_tests(path), path))
     listed = [_file(path, instance.repository.read(files[path].id)) for path in paths[:MAX_FILES]]
     earlier = [
         f"{one_line(each['title'], 120)} | {each['lever']} | {each['status']}"
@@ -204,7 +206,7 @@ def _file(path: str, content: bytes) -> str:
     if b"\0" in content:
         return path
     lines = content.decode("utf-8-sig", errors="replace").splitlines()
-    words = (line.strip("\"'# ") for line in lines if not line.startswith(("#!", "import", "from")))
+    words = (line.strip("\"'#/*! ") for line in lines if not _PREAMBLE.match(line))
     return f"{path} | {count(len(lines), 'line')} | {one_line(next(filter(None, words), ''), 70)}"
 
 

@@ -8,6 +8,8 @@ from eeebot.state.records import Attempt, Cycle, Typed
 from eeebot.state.store import Edit, Snapshot
 
 KEPT = timedelta(days=14)
+PASSED = ("integrated", "in_review", "revised", "candidate")  # New work that the gate let through.
+REVIEWED = ".eeebot/cycles"  # Where a review's branch carries its record, and a merge leaves it.
 
 
 def path_of(cycle: Cycle) -> Typed[Cycle]:
