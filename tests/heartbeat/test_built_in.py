@@ -91,6 +91,7 @@ def test_a_review_that_waits_and_a_spent_budget_are_announced(monitor, model):
     [message] = monitor.beat()
 
     assert f"{name} waits for you (review)" in message and "of 10 tokens" in message
+    assert "1 problem (budget); 1 decision for you" in message
     assert monitor.results["cycle"]["summary"].startswith(f"{name} in_review")
 
 
@@ -101,3 +102,4 @@ def test_a_cycle_is_announced_again_when_it_needs_something_else(monitor, monkey
         monkeypatch.setattr(waiting, "SOURCES", [lambda _, decision=decision: [decision]])
         [message] = monitor.beat()
         assert f"New, decisions: cycle-a waits for you ({kind})" in message
+        assert "all is well; 1 decision for you" in message

@@ -122,12 +122,18 @@ def _read(name: str, root: Path) -> Reading:
 
 
 def _table(found: Sequence[Result]) -> Iterator[str]:
-    states = ["PROBLEM" if result["problems"] else _STATES[result["probe"]] for result in found]
+    states = list(map(_state, found))
     width = max((len(result["name"]) for result in found), default=0)
     state_width = max(map(len, ["PROBLEM", *states]))
     for result, state in zip(found, states, strict=True):
         for text in result["problems"].values() or [news.summary_of(result)]:
             yield f"{result['name']:<{width}}  {state:<{state_width}}  {text}"
+
+
+def _state(result: Result) -> str:
+    if not result["problems"]:
+        return _STATES[result["probe"]]
+    return "waiting" if result["name"] == news.DECISIONS else "PROBLEM"
 
 
 def _reword(

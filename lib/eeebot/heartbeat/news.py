@@ -9,6 +9,7 @@ from eeebot.heartbeat.results import Result
 
 Problems = dict[str, dict[str, str]]  # By collector, then by key.
 _UNREADABLE = "probe_unavailable"
+DECISIONS = "decisions"
 SETTINGS = "settings"  # Stands in for the operator's collectors while nobody knows what they are.
 
 
@@ -61,5 +62,9 @@ def lines(news: Sequence[Change], now: str) -> list[str]:
 
 
 def verdict(problems: Mapping[str, Mapping[str, str]]) -> str:
-    total = sum(map(len, problems.values()))
-    return f"{count(total, 'problem')} ({', '.join(problems)})" if total else "all is well"
+    """As in `status`, what waits for a person is no problem."""
+    waiting = len(problems.get(DECISIONS, {}).keys() - {_UNREADABLE})
+    counts = {name: len(each) - waiting * (name == DECISIONS) for name, each in problems.items()}
+    names = ", ".join(filter(counts.get, counts))
+    health = f"{count(sum(counts.values()), 'problem')} ({names})" if names else "all is well"
+    return f"{health}; {count(waiting, 'decision')} for you" if waiting else health
