@@ -1,15 +1,14 @@
-"""The record of which test runs which lines, on this Python and on those in `OTHER_PYTHONS`."""
+"""The record of which test runs which lines, on this Python and on others."""
 
 import json
-import os
 import sys
-from pathlib import Path
 
 import pytest
 
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run
 from eeebot.runners.report import OUTSIDE, UNSEEN, Report
+from support import pythons
 from support.project import Project
 from support.shop import gate_of
 
@@ -60,15 +59,14 @@ def test_late():
 def test_plain_again():
     assert app.plain()
 """
-PYTHONS = [sys.executable, *filter(None, os.environ.get("OTHER_PYTHONS", "").split(os.pathsep))]
 
 
-@pytest.fixture(scope="module", params=PYTHONS)
+@pytest.fixture(scope="module", params=[sys.executable, *pythons.OTHERS])
 def run(request, plain_host, tmp_path_factory):
     files = {"app.py": APP, "data.txt": "1", "tests/test_app.py": TESTS}
     files["pytest.ini"] = "[pytest]\naddopts = --cov=app --cov-fail-under=100\n"
     with gate_of(tmp_path_factory.mktemp("recorded"), files | {"eeebot.yaml": "{}"}) as gate:
-        gate.instance.python = Path(request.param)
+        gate.instance.python = pythons.with_pytest(request.param, tmp_path_factory.mktemp("venv"))
         yield Run(Checks(gate.instance, gate.instance.settings(gate.base)["gate"]), gate.base)
 
 
