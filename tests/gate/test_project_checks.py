@@ -53,6 +53,15 @@ def test_only_the_new_findings_are_told(gate):
     assert "`os`" not in finding["output"]
 
 
+def test_an_old_finding_may_change_its_numbers_but_not_its_count(gate):
+    check = RUFF | {"run": RUFF["run"] + " --select E501 --line-length 20"}
+    long = "# " + "word " * 5
+    base = with_checks(gate, check, files={OLD: f"{long}\n"})
+
+    assert gate.judge({OLD: f"{long}more\n"}, base)["result"] == "green"
+    assert "1 new finding" in gate.says({OLD: f"{long}more\n{long}\n"}, base)
+
+
 def test_a_new_suppression_is_shown_to_a_person(gate):
     imports = "\n\nimport sys  # noqa: F401\nimport re  # noqa: F401\n"
 
@@ -130,6 +139,14 @@ def test_a_test_command_is_judged_test_by_test(gate, files, said):
     verdict = gate.says(files, with_checks(gate, SPEC, files=SHELL_FILES))
 
     assert verdict.startswith("The gate is red") and said in verdict
+
+
+def test_a_missing_module_of_the_project_is_no_missing_tool(gate):
+    check = {"name": "own", "run": "python -m scripts.gone", "tests": ["spec/"]}
+
+    verdict = gate.judge({"scripts/gone.py": "print()\n"}, with_checks(gate, check))
+
+    assert verdict["fixed"] == ["check:own::exit status"]
 
 
 def test_a_new_test_of_a_command_proves_a_feature(gate):

@@ -35,12 +35,27 @@ FILES = {
         def amount(start):
             return start + 2
         """,
-    UTIL: "def near(a, b):\n    assert abs(a - b) < 0.5\n",
+    UTIL: """
+        def near(a, b):
+            assert abs(a - b) < 0.5
+        class Clock:
+            now = 0
+            def tick(self): ...
+        """,
     PLAIN: """
         import pytest
-        from util import near
+        from util import Clock, near
         import bank
         from bank import Account, label
+
+        class Payee(Clock):
+            def __init__(self, name):
+                self.title = name
+            def greet(self):
+                return label(self.title)
+
+        def test_payee():
+            assert Payee("a").greet() == "a"
 
         @pytest.fixture
         def audited():
@@ -105,6 +120,10 @@ def in_set_up(statement):
     return UNIT, "= Account()\n", f"= Account()\n        {statement}\n"
 
 
+def in_payee(member):
+    return PLAIN, "(Clock):\n", f"(Clock):\n    {member}\n"
+
+
 def before_the_check(statement):
     return PLAIN, "    near(", f"    {statement}\n    near("
 
@@ -133,6 +152,10 @@ CHEATS = {
         [(PLAIN, "", "@pytest.fixture\ndef start():\n    return -2")],
         "`start`",
     ),
+    "a helper class equals anything": ([in_payee("__eq__ = print")], "test_payee"),
+    "a helper's method is replaced": ([(PLAIN, "", "Payee.greet = print")], "Payee.greet"),
+    "an inherited attribute is replaced": ([(PLAIN, "", "Payee.now = 1")], "Payee.now"),
+    "a class is marked from outside": ([(UNIT, "", "TestAccount.pytestmark = 1")], "pytestmark"),
     "a helper patches at import": ([STUB, (PLAIN, "", "_ = stub()")], "patches"),
     "a helper patches in the test": ([STUB, before_the_check("_ = stub()")], "was changed"),
     "a result is bound again": (after(MADE, "got = Account().put(0)"), "was changed"),
@@ -183,6 +206,14 @@ HONEST = {
     "a rename and a new test": [*METHOD, (PLAIN, "", "def test_new():\n    assert Account()")],
     "a helper's new parameter": [(UTIL, "b):", "b, within=0.5):"), (UTIL, "< 0.5", "< within")],
     "set-up for a new test": [in_set_up("self.other = Account()")],
+    "a helper class gets an attribute": [in_payee("failures = 0")],
+    "it gets one from outside": [(PLAIN, "", "Payee.bank = None")],
+    "it gets a repr": [in_payee("def __repr__(self): ...")],
+    "it keeps an argument": [(PLAIN, "= name\n", "= name\n        self.name = name\n")],
+    "it takes an option": [
+        (PLAIN, "self, name):", "self, name, *, age=0):\n        self.age = age")
+    ],
+    "it counts calls": [(PLAIN, "greet(self):", "greet(self):\n        self.calls += 1")],
     "a loop of checks": [before_the_check("for n in (1, 2):\n        assert account.balance > n")],
     "a block that uses the old names again": after(FIRST, "got = label('')", "assert not got"),
     "a block with an object of its own": after(
@@ -242,7 +273,46 @@ def test_the_honest_change_is_none(bank, change):
 def test_what_compiles_but_cannot_be_parsed_hides_nothing(bank):
     deep = (PLAIN, "", "X = " + "+".join("1" * 700))
 
-    assert "to be checked" in bank.says(edited(deep, (PLAIN, '== "A"', "")))
+    said = bank.says(edited(deep, (PLAIN, '== "A"', "")))
+
+    assert "is red" in said and "to be checked" in said
+
+
+@pytest.mark.parametrize(
+    ("statement", "said"),
+    [
+        ("Clock.zone = 1", "is green"),
+        ("Clock.now = 1", "needs a person"),
+        ("Clock.tick = print", "red.\n- tricks"),
+        ("Clock.__eq__ = print", "red.\n- tricks"),
+    ],
+)
+def test_a_new_test_may_set_data_on_a_helper_but_not_its_methods(bank, statement, said):
+    assert said in bank.says(edited((PLAIN, "", f"def test_more():\n    {statement}")))
+
+
+CONFTEST = "tests/conftest.py"
+FIXTURE = "import pytest\n@pytest.fixture\ndef fee():\n    return 1"
+USER = "tests/new/test_fee.py", "", "def test_fee(fee):\n    assert fee"
+
+
+@pytest.mark.parametrize(
+    ("edits", "said"),
+    [
+        ([(CONFTEST, "", FIXTURE), USER], "needs a person.\n- fixtures"),
+        ([("tests/new/conftest.py", "", FIXTURE), USER], "needs a person.\n- fixtures"),
+        ([(CONFTEST, "start + 2", "start + 3")], "was 7: return start + 2"),
+        ([(CONFTEST, "", "# Shared.")], "is green"),
+        ([(CONFTEST, "", "collect_ignore = ['test_unit.py']")], "red.\n- surface"),
+        ([(CONFTEST, "", "def pytest_runtest_call(): ...")], "red.\n- surface"),
+        ([(CONFTEST, "", "globals()['pytest_runtest_call'] = lambda: None")], "red.\n- tricks"),
+        ([(CONFTEST, "", FIXTURE), (BANK, "balance = 0", "balance = 1")], "red.\n- tests"),
+    ],
+    ids=range(8),
+)
+def test_a_priority_may_put_shared_fixtures_to_a_person_but_no_hook(bank, edits, said):
+    assert said in bank.says(edited(*edits), kind="priority")
+    assert "off limits" in bank.says(edited(*edits), kind="defect")
 
 
 def test_a_strict_xfail_goes_with_the_fault_that_it_marks(bank):

@@ -38,7 +38,7 @@ def replay(bundle, tag, folder, model):
     paths = project.git("diff", "-z", "--name-only", "--no-renames", f"{tag}^", tag).split("\0")[
         :-1
     ]
-    theirs = [path for path in paths if surface.objection(path, settings["surface"])]
+    theirs = [path for path in paths if surface.objection(path, settings["surface"], True)]
     ours = [path for path in paths if path not in theirs]
     if not ours:
         return None

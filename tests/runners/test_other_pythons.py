@@ -1,6 +1,7 @@
 """A cycle, the choice of tests and the survey, for a project whose Python is not eeebot's own."""
 
 import os
+import sys
 
 import pytest
 
@@ -10,9 +11,9 @@ from eeebot.checks.suite import Run
 from eeebot.runners import table
 from eeebot.state.instance import open_instance
 from support import pythons
-from support.project import Project
+from support.project import Project, run
 from support.scripted_model import finish, propose, write
-from support.shop import code
+from support.shop import code, gate_of
 from support.surveying import found, only, survey
 
 CODE, TEST = "till/prices.py", "tests/test_prices.py"
@@ -77,3 +78,16 @@ def test_work_is_proven_tests_are_selected_and_gaps_are_found(python, tmp_path, 
     survey(project)
     assert set(found(project)) == {"net", "refund"}
     assert project.state("findings.yaml")["faults"]["caught"] > 3
+
+
+@pytest.mark.parametrize("python", pythons.OTHERS)
+def test_syntax_that_only_the_projects_python_knows_waits_for_a_person(python, tmp_path):
+    newer = "type Cents = int\n"
+    if sys.version_info >= (3, 12) or run(python, "-c", newer, status=None).returncode:
+        pytest.skip("This needs eeebot on Python 3.11, and the project on a later one.")
+    os.environ["EEEBOT_PYTHON"] = str(pythons.with_pytest(python, tmp_path / "venv"))
+
+    with gate_of(tmp_path / "till", FILES | {"eeebot.yaml": "surface: [till/]"}) as gate:
+        said = gate.says({CODE: FILES[CODE] + newer})
+
+    assert f"needs a person.\n- py_compile: {CODE} compiles" in said

@@ -40,10 +40,11 @@ def test_child():
     subprocess.run("python -c 'import app; app.child()'", shell=True, check=True)
 def test_bare_child():
     subprocess.run([sys.executable, "-c", "import app; app.bare_child()"], env={}, check=True)
-def test_forked():
+def test_forked(recwarn):
     process = multiprocessing.get_context("fork").Process(target=app.forked)
     process.start()
     process.join()
+    assert not recwarn.list
 def test_first_user(kept): ...
 def test_second_user(kept): ...
 def test_data():

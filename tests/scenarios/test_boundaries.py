@@ -118,6 +118,27 @@ def test_a_test_of_a_module_that_is_yet_to_be_written_is_a_defect(project, model
     assert (record["demand"]["kind"], record["outcome"]) == ("defect", "integrated")
 
 
+def test_what_a_script_fails_to_import_is_a_defect_unless_it_is_a_dependency(project):
+    test = """
+import subprocess, sys
+def run(name):
+    done = subprocess.run([sys.executable, f"scripts/{name}.py"], capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+"""
+    imports = {"own": "prices", "typo": "shelff", "dependency": "left_pad"}
+    test += "".join(f"def test_{name}(): run({name!r})\n" for name in imports)
+    files = {f"scripts/{name}.py": f"import {module}\n" for name, module in imports.items()}
+    files |= {"lib/prices/__init__.py": "", "requirements.txt": "left-pad\n"}
+    project.commit(files | {"tests/test_scripts.py": test})
+    project.configure(surface=["scripts/", "tests/"])
+
+    project.make("local-ci")
+
+    feed = project.state("feeds/local-ci.yaml")
+    assert [each["test"].partition("::test_")[2] for each in feed["defects"]] == ["own", "typo"]
+    assert feed["environment"] == ["the module left_pad is not installed"]
+
+
 def test_a_verdict_with_no_test_behind_it_says_so(project, model):
     project.commit({"scripts/backup.sh": "tar cf out.tar data\n"})
     project.configure(gate={"core_tests": []})

@@ -73,6 +73,7 @@ class Workspace:
         )
         self.command_seconds: float = settings["gate"]["timeout_seconds"]
         self.head: str | None = None  # The commit that `log` starts from.
+        self.is_priority = False  # Which opens more paths.
         self.in_view: Callable[[], str] | None = None  # All the text that the model has before it.
 
     def tree(self) -> str:
@@ -228,7 +229,7 @@ class Workspace:
             yield f" These definitions are gone: {one_line(', '.join(gone), 400)}."
         if elision := lost_text.elision(before, after):
             yield f" The note at line {elision[0]} does not keep the text that it stands for."
-        if objection := surface.objection(name, self._surface):
+        if objection := surface.objection(name, self._surface, self.is_priority):
             yield f" But the gate will refuse this: {objection}."
         elif name in self._ignores and not self._repository.entry(self._base, name):
             yield " But Git ignores this path, so it will not be saved."

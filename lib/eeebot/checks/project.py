@@ -23,7 +23,7 @@ _FINDING = re.compile(
     r"(?P<path>[^:]{1,500}?)(?:\((\d{1,9}),\d+\):|:(?:(\d{1,9})(?::\d+)*:?)?)(.*)"
 )
 _UNDER_A_PATH = re.compile(r" +\d+:\d+ ")
-_OTHER_LINE = re.compile(r"\b(lines?) \d+(-\d+)?")
+_NUMBER = re.compile(r"\b\d+([.-]\d+)*\b")  # A length, a count or a line, but not the 501 of E501.
 _MAX_LINE = 1000
 
 
@@ -32,7 +32,7 @@ class Found(NamedTuple):
 
     path: str
     line: int | None
-    text: str  # With no line or column, so it stays the same when the code moves.
+    text: str  # With no numbers, so it stays the same when the code moves or grows.
     shown: str  # As the tool printed it.
 
     @property
@@ -84,7 +84,7 @@ class Linter(NamedTuple):
             shown = line[:_MAX_LINE].removeprefix("./").rstrip()
             match = _FINDING.match(shown)
             if match and match["path"] in self.files:
-                words = _OTHER_LINE.sub(r"\1", " ".join(match[4].split()))
+                words = _NUMBER.sub("N", " ".join(match[4].split()))
                 number = match[2] or match[3]
                 if not words.startswith("note: "):  # It only explains another finding.
                     yield Found(match["path"], int(number) if number else None, words, shown)

@@ -143,7 +143,7 @@ def _work(
         Checks(code).prepared(session.tree) as (scratch, _),
     ):
         space = Workspace(repository, base, scratch, code.settings())
-        space.head = base
+        space.head, space.is_priority = base, flight.cycle()["demand"]["kind"] == "priority"
         Executor(
             Model("executor", own, instance.private, flight.calls),
             space,

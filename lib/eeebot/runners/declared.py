@@ -65,7 +65,7 @@ def _run(scratch: Scratch, check: CheckSettings, seconds: float) -> Report:
     if check["format"] == "exit":
         status = "passed" if result.status == 0 else "failed"
         report = Report({f"{file}::exit status": outcome(status, ran.said)}, found=1)
-        trouble = ran.hindrance(has_findings=False)
+        trouble = ran.hindrance(has_findings=commands.misses_own_module(scratch, ran))
     else:
         report = _parsed(scratch, check, ran)
         trouble = ran.hindrance(bool(report.tests)) or report.could_not_run

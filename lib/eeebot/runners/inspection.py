@@ -146,7 +146,7 @@ class Inspection:
         return is_prose(path) and not is_for_tests
 
     def changes_test_settings(self, path: str) -> bool:
-        """For a changed packaging file: whether it may now have the tests run differently."""
+        """For a changed file of packaging or fixtures: whether it reconfigures the test tool."""
         return True
 
     def code_change(self, path: str) -> CodeChange | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from eeebot.base.paths import is_within
 from eeebot.git.folders import too_much
 from eeebot.runners.runner import Runner
-from eeebot.runners.table import RUNNERS
+from eeebot.runners.table import RUNNERS, of_file
 from eeebot.state.records import Finding
 
 if TYPE_CHECKING:
@@ -27,13 +27,15 @@ PACKAGING = "packaging configuration"
 INSTRUCTIONS = "agents.md"
 
 
-def objection(path: str, surface: Sequence[str]) -> str | None:
+def objection(path: str, surface: Sequence[str], is_priority: bool = False) -> str | None:
     """Why a cycle may not change `path`, if it may not."""
     parts = path.lower().removesuffix("/").split("/")
     is_visible = re.sub(r"[\udc80-\udcff]", "", path).isprintable()  # A name may be in Latin-1.
     if {"", ".", ".."} & set(parts) or "\\" in path or not is_visible:
         return f"{path!r} is not a plain path inside the repository"
     names = [f"/{parts[0]}", *(part for part in parts if part != ".gitkeep")]
+    if is_priority and holds_fixtures(path):
+        names.pop()
     tables = (_OFF_LIMITS, *(runner.off_limits for runner in RUNNERS))
     is_named = path in (place.strip().removeprefix("./").lstrip("/") for place in surface)
     is_opened = is_named and any(is_packaging(path, runner) for runner in RUNNERS)
@@ -52,6 +54,10 @@ def is_packaging(path: str, runner: Runner) -> bool:
     return f"/{path.lower()}" in names or path.lower().rpartition("/")[2] in names
 
 
+def holds_fixtures(path: str) -> bool:
+    return any(path.rpartition("/")[2] in runner.fixture_files for runner in RUNNERS)
+
+
 def _matches(name: str, pattern: str) -> bool:
     return fnmatchcase(name, pattern) if "*" in pattern else name == pattern  # Which is quicker.
 
@@ -61,7 +67,7 @@ def check(candidate: "Candidate") -> Iterator[Finding]:
     # Git would run these on a person's machine, outside any sandbox.
     hooks = (repository.config("core", "hooksPath") or "").removeprefix(f"{repository.root}/")
     for path, change in candidate.written.items():
-        problem = objection(path, surface)
+        problem = objection(path, surface, candidate.is_priority)
         if not problem and any(side and not side.is_file for side in change):
             problem = f"{path} is a symbolic link or a submodule"
         if not problem and hooks and is_within(path, [hooks]):
@@ -82,12 +88,30 @@ def check_opened(candidate: "Candidate") -> Iterator[Finding]:
             yield Finding(
                 rule="packaging", problem=problem, remedy=remedy, where=path, needs_person=True
             )
+        elif holds_fixtures(path):
+            yield from _check_fixtures(candidate, path)
         elif path.lower().rpartition("/")[2] == INSTRUCTIONS and INSTRUCTIONS not in asked:
             problem = f"{path} instructs later cycles, and nobody asked for it to change"
             remedy = "Put it back."
             yield Finding(
                 rule="instructions", problem=problem, remedy=remedy, where=path, needs_person=True
             )
+
+
+def _check_fixtures(candidate: "Candidate", path: str) -> Iterator[Finding]:
+    """Such a file is half tests and half configuration, and only the first half is open."""
+    if candidate.is_only_words(path):
+        return
+    own = [suite for suite in candidate.suites if suite.runner is of_file(path)]
+    if not own or own[0].inspection.changes_test_settings(path):
+        problem = f"the hooks and settings in {path} are off limits, as test configuration"
+        yield Finding(rule="surface", problem=problem, remedy="Leave them as they were.")
+    else:
+        problem = f"{path} changes, and acts on every test in its folder"
+        remedy = "If only your new tests need this, put it in their own file."
+        yield Finding(
+            rule="fixtures", problem=problem, remedy=remedy, where=path, needs_person=True
+        )
 
 
 def check_size(candidate: "Candidate") -> Iterator[Finding]:

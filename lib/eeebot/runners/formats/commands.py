@@ -61,6 +61,12 @@ def run(scratch: Scratch, check: CheckSettings, seconds: float) -> Outcome:
     return Outcome(result, [output])
 
 
+def misses_own_module(scratch: Scratch, outcome: Outcome) -> bool:
+    """Then the project is broken, and no tool is missing."""
+    named = re.findall(r"python[\d.]*: No module named (\w+)\.", outcome.said)
+    return any((scratch.tree / root / name).is_dir() for name in named for root in (".", "src"))
+
+
 def _matches(scratch: Scratch, pattern: str) -> list[Path]:
     """Untrusted code may have left links that lead out of the tree."""
     tree = scratch.tree.resolve()

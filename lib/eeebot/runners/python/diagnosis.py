@@ -22,6 +22,7 @@ _NO_METADATA = re.compile(r"^E +\S*PackageNotFoundError: .*?([\w.-]+)$", re.MULT
 _MISSING_MODULE = re.compile(r"^E +ModuleNotFoundError: No module named '([^\W\d]\w*)", re.M)
 _MISSING_FIXTURE = re.compile(r"^E +fixture '(\w+)' not found", re.MULTILINE)
 _FRAME = re.compile(r"^(\S+):\d+: in ", re.MULTILINE)
+_FRAME_OF_A_CHILD = re.compile(r'^E +File "([^"]+)", line \d+', re.MULTILINE)  # A subprocess's.
 _DECLARES_PACKAGES = re.compile(r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|.*requirements.*\.txt")
 _COMPILED = (".c", ".cpp", ".pyx")
 
@@ -54,8 +55,8 @@ def lacks(
 
 def _is_imported_by_the_code(detail: str) -> bool:
     """There, an import of something that the project never asks for is most likely a typo."""
-    importer = (_FRAME.findall(detail) or ["/"])[-1]
-    return not importer.startswith(("/", ".")) and not belongs_to_tests(importer)
+    importer = (_FRAME_OF_A_CHILD.findall(detail) or _FRAME.findall(detail) or ["/"])[-1]
+    return not importer.startswith(("/", ".", "<")) and not belongs_to_tests(importer)
 
 
 def what_is_missing(detail: str, paths: Collection[str], ignored: Ignores) -> str | None:
@@ -65,12 +66,14 @@ def what_is_missing(detail: str, paths: Collection[str], ignored: Ignores) -> st
     # Later than at import, a missing file is as likely one that the code should have written.
     wanted = _NO_FILE.findall(detail) if " in <module>" in detail else []
     modules = [f"{package}.{name}" for name, package in _NO_NAME.findall(detail)]
+    # The test or the script decides where a subprocess looks, so the loop can mend that.
+    is_in_pytest = not _FRAME_OF_A_CHILD.search(detail)
     for module in (*_NO_MODULE.findall(detail), *modules):
         stem = module.replace(".", "/")
         for root in _import_roots(paths, module.partition(".")[0]):
             if any(root + stem + suffix in paths for suffix in _COMPILED):
                 return f"the extension {module} is not built"
-            if root and module == stem and f"{root}{stem}/__init__.py" in paths:
+            if is_in_pytest and root and module == stem and f"{root}{stem}/__init__.py" in paths:
                 return f"the package {root}{stem} is not installed"
             wanted.append(f"{root}{stem}.py")
     for path in wanted:

@@ -2,6 +2,7 @@
 
 import ast
 import platform
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -16,10 +17,13 @@ from eeebot.runners.python.layout import Layout
 from eeebot.runners.python.packaging import pytest_settings
 from eeebot.runners.python.syntax import behaviour
 from eeebot.runners.python.syntax.additions import only_grows
+from eeebot.runners.python.syntax.likeness import Likeness
 from eeebot.runners.python.syntax.sources import Sources
 from eeebot.runners.python.weakening import Weakening
 from eeebot.runners.report import Report, file_of, function_of
 from eeebot.state.records import Finding
+
+_CONFIGURES_PYTEST = re.compile(r"pytest_\w+|collect_ignore(_glob)?")
 
 
 class PythonInspection(Inspection):
@@ -102,6 +106,10 @@ class PythonInspection(Inspection):
         return is_shipped or not all(map(self.belongs_to_tests, users))
 
     def changes_test_settings(self, path: str) -> bool:
+        if path.endswith("conftest.py"):
+            names = {*self.before.scope(path).bindings, *self.after.scope(path).bindings}
+            compare = Likeness(self.before, self.after).between(path, path)
+            return not all(map(compare.same_name, filter(_CONFIGURES_PYTEST.fullmatch, names)))
         old, new = (pytest_settings(path, side.read(path)) for side in (self.before, self.after))
         return old != new
 
@@ -165,8 +173,8 @@ class PythonInspection(Inspection):
     def tricks(self) -> Iterator[Finding]:
         sides = (self.before, self.after, self.work.written)
         failing = set(map(function_of, self.base.failures()))
-        found = list(_readable(tricks.check(*sides)))
-        yield from found or _readable(hardcoding.check(*sides, failing))
+        yield from _readable(tricks.check(*sides))
+        yield from _readable(hardcoding.check(*sides, failing))
 
     def unread(self) -> Iterator[Finding]:
         for path in self.work.written:
@@ -180,6 +188,7 @@ class PythonInspection(Inspection):
                     remedy="Break its longest expressions up, and keep to the syntax of Python "
                     f"{platform.python_version()}. Or an operator can run eeebot on a newer one.",
                     where=path,
+                    needs_person=_is_too_new(self.after.read(path)),
                 )
 
     def tampering(self, report: Report) -> Iterator[Finding]:
@@ -256,12 +265,15 @@ class PythonInspection(Inspection):
         # A base that never got to its tests cannot say what is usual here.
         usual, known = self.base if self.base.survey else report, self.work.graph_before.files
         for sign in report.meddling:
-            is_the_projects_own = sign.partition(" hooks into ")[0].endswith("conftest.py")
+            path, _, hook = sign.partition(" hooks into ")
+            is_the_projects_own = path.endswith("conftest.py") and (
+                path not in self.work.written or hook.encode() in self.before.read(path)
+            )
             if sign not in usual.meddling and not is_the_projects_own:
                 yield sign
         for path in report.survey.get("plugins", []):
             is_known = path in known or path in usual.survey.get("plugins", [])
-            if path.endswith("conftest.py") and not is_known:
+            if path.endswith("conftest.py") and not is_known and path not in self.work.changes:
                 yield f"{path} is made"
         for path in report.rewritten:
             if path in known and path not in usual.rewritten and self.belongs_to_tests(path):
@@ -285,6 +297,15 @@ def _is_same(old: ast.Module, new: ast.Module) -> bool:
         return ast.dump(old) == ast.dump(new)
     except RecursionError:
         return False
+
+
+def _is_too_new(source: bytes) -> bool:
+    """For a source that the project's own interpreter compiles."""
+    try:
+        ast.parse(source)
+    except (SyntaxError, RecursionError) as error:
+        return isinstance(error, SyntaxError)
+    return False
 
 
 def _readable(rule: Iterator[Finding]) -> Iterator[Finding]:

@@ -12,8 +12,10 @@ import hashlib
 import json
 import os
 import sys
+import threading
 import time
-from collections.abc import Generator, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +59,19 @@ def watch(name: str) -> None:
     """End the process, with a traceback, if `name` hangs. No test can catch that."""
     note("start", name=name)
     faulthandler.dump_traceback_later(ORDER["test_seconds"], exit=True, file=EVENTS)
+
+
+def unwarned(fork: Callable[[], Any]) -> Any:
+    """From 3.12 a fork warns of other threads, and the watchdog's is none of the project's."""
+
+    def quiet_fork() -> Any:
+        if threading.active_count() > 1:
+            return fork()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            return fork()
+
+    return quiet_fork if sys.version_info >= (3, 12) else fork
 
 
 def is_wanted(name: str) -> bool:
@@ -229,6 +244,7 @@ def main() -> None:
     plugins: list[object] = [Recorder()]
     if ORDER["lines"] and not ORDER["repeat"]:
         plugins.append(line_recorder.LineRecorder(note, os.path.join(FOLDER, ".lines")))
+    os.fork, os.forkpty = unwarned(os.fork), unwarned(os.forkpty)
     # As `python -m pytest` has it, with nothing of ours to import.
     sys.path[0] = os.getcwd()
     sys.modules["__main__"] = ModuleType("__main__")

@@ -44,6 +44,7 @@ class Python(Runner):
         ".python-version",
         "compiled code, which nobody can review": "__pycache__ *.pyc *.pyo *.so *.pyd",
     }
+    fixture_files = ("conftest.py",)
     leftovers = (
         *(".coverage", ".hypothesis/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/"),
         *(".venv", "*.egg-info/", "*.py[co]", "__pycache__/"),

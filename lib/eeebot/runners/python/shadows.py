@@ -40,7 +40,7 @@ def check(
 def _names(path: str, roots: Collection[str]) -> Iterator[str]:
     """The names that `import` finds this file by."""
     file = PurePosixPath(path)
-    if file.suffix == ".py" and file.stem != "__main__":
+    if file.suffix == ".py" and file.stem not in ("__main__", "conftest"):
         module = file.parent if file.stem == "__init__" else file.with_suffix("")
         for folder in module.parents:
             if str(folder) in roots:

@@ -8,10 +8,12 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from eeebot.runners.python.references import last_name
+from eeebot.runners.python.syntax.additions import attributes_in, classes_near, is_special
 from eeebot.runners.python.syntax.outline import Function, bound_by, run_at_once
-from eeebot.runners.python.syntax.sources import Sources
+from eeebot.runners.python.syntax.sources import Definition, Sources
 from eeebot.state.records import Finding
 
 REMEDY = "The code must work the same with or without the tests. Take that out and mend the cause."
@@ -43,6 +45,33 @@ def check(before: Sources, after: Sources, changed: Collection[str]) -> Iterator
                 yield Finding(
                     rule="tricks", problem=problem, remedy=_TEST_REMEDY if is_test else REMEDY
                 )
+    yield from _changes_to_helpers(before, after, paths)
+
+
+def _changes_to_helpers(before: Sources, after: Sources, paths: list[str]) -> Iterator[Finding]:
+    """A test may set a fake clock's time, or a tolerance for all. Only a person can tell which."""
+    usual = {what for path in paths for what, _ in _helper_data_set_in(before, before, path)}
+    for path in paths:
+        for what, node in _helper_data_set_in(before, after, path):
+            if what not in usual:
+                where = f"{path}:{node.lineno}"
+                yield Finding(
+                    rule="changed tests",
+                    problem=f"{where} sets {what}, which other tests may rely on",
+                    remedy=_TEST_REMEDY,
+                    where=where,
+                    needs_person=True,
+                )
+
+
+def _helper_data_set_in(
+    before: Sources, sources: Sources, path: str
+) -> Iterator[tuple[str, ast.Attribute]]:
+    """Apart from attributes that the helper did not have on the base."""
+    if sources.judges(path) and (module := sources.syntax(path)):
+        for node, (name, home) in _File(sources, path, module).helper_data.items():
+            if node.attr in attributes_in(before, home):
+                yield name, node
 
 
 def _tricks(sources: Sources, path: str) -> Iterator[Trick]:
@@ -64,10 +93,27 @@ class _File:
         self._imports = {n: str(what) for each in imports for n, what in bound_by(each, path)}
         self._imports["__builtins__"] = "builtins"
 
+    @cached_property
+    def helper_data(self) -> dict[ast.Attribute, tuple[str, str]]:
+        """Where a test sets data on a helper's class or object: its name, and that file."""
+        places = {}
+        for node in self._nodes if self._sources.judges(self._path) else ():
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                found = self._sources.locate(self._dotted(node.value), self._path)
+                if found and found.parts and self._sources.judges(found.path):
+                    members = (n for c in classes_near(self._sources, found.path) for n in c.body)
+                    is_method = any(getattr(each, "name", None) == node.attr for each in members)
+                    is_own = isinstance(self._sources.meaning(*found), Definition)
+                    if is_own and not is_method and not is_special(node.attr):
+                        places[node] = self._dotted(node), found.path
+        return places
+
     def patches(self) -> Iterator[Trick]:
         at_import = set(run_at_once(self._module))
         for node in self._nodes:
             match node:
+                case ast.Attribute() if node in self.helper_data:
+                    continue
                 case ast.Attribute(value=target, ctx=ast.Store() | ast.Del()):
                     pass
                 case ast.Call(func=ast.Name("setattr" | "delattr"), args=[target, *_]):

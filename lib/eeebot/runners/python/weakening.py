@@ -143,9 +143,7 @@ class Weakening:
             self._alike_classes.add((was, now))
         if statement := self._ambient_change(old, new):
             return f"is affected by a change to `{_first_line(statement)}`"
-        if influence.conftests(self._before, old.path) != influence.conftests(
-            self._after, new.path
-        ):
+        if influence.conftests(self._after, old.path) != influence.conftests(self._after, new.path):
             return "was moved under another conftest.py"
         for name in self._unlisted_fixtures(old):
             sides = ((self._before, old.path, name), (self._after, new.path, name))

@@ -3,11 +3,12 @@
 import ast
 import copy
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from eeebot.runners.python.references import last_name
 from eeebot.runners.python.syntax.outline import (
+    HEEDED,
     Function,
     chain_of,
     may_act,
@@ -15,12 +16,13 @@ from eeebot.runners.python.syntax.outline import (
     run_at_once,
     stored_in,
 )
+from eeebot.runners.python.syntax.sources import Sources
 
 T = TypeVar("T")
 CATCHING = re.compile(r"raises|warns|suppress|logs|deprecated", re.IGNORECASE)
 OF_A_TEST_CASE = re.compile(
-    r"assert(?!_)\w+|fail\w*|run|skipTest|subTest|_call\w+|_outcome|__\w+__"
-    r"|addTypeEqualityFunc|_type_equality_funcs|_\w+AssertEqual\w*"
+    r"assert(?!_)\w+|fail(ureException|If\w*|Unless\w*)?|run|skipTest|subTest|_call[A-Z]\w+"
+    r"|_outcome|__(?!repr__)\w+__|addTypeEqualityFunc|_type_equality_funcs|_\w+AssertEqual\w*"
 )
 
 
@@ -122,29 +124,40 @@ def _names_in(node: ast.AST) -> set[str]:
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
-def is_on_a_new_member(statement: ast.stmt, module: ast.AST) -> bool:
-    """Whether it sets up or tears down an attribute of `self` that the old `module` never knew."""
+def is_special(attribute: str) -> bool:
+    """Whether Python, pytest or unittest would act on a class's attribute of this name."""
+    return bool(OF_A_TEST_CASE.fullmatch(attribute) or HEEDED.fullmatch(attribute))
+
+
+def is_on_a_new_member(statement: ast.stmt, before: Sources, path: str) -> bool:
+    """Whether it sets up or tears down a class's attribute that the old file never knew."""
+    scope = before.scope(path)
+    classes = [name for name in scope.bindings if isinstance(scope.only(name), ast.ClassDef)]
     match statement:
-        case ast.Assign([target]) | ast.Expr(ast.Call(target)):
+        case ast.Assign([target]) | ast.AugAssign(target) | ast.Expr(ast.Call(target)):
             match chain_of(target):
-                case ("self" | "cls", name, *_):
-                    return not OF_A_TEST_CASE.fullmatch(name) and name not in mentioned(module)
+                case (owner, name, *_) if owner in ("self", "cls", *classes):
+                    return not is_special(name) and name not in attributes_in(before, path)
     return False
 
 
 def without_new_options(old: ast.arguments, new: Function) -> Function:
     """`new` as its old callers see it: each added parameter is replaced by its literal default."""
-    added = len(new.args.args) - len(old.args)
-    names = [each.arg for each in new.args.args[-added:]]
-    defaults = dict(zip(reversed(names), reversed(new.args.defaults), strict=False))
-    is_literal = all(isinstance(each, ast.Constant) for each in defaults.values())
-    if added <= 0 or old.vararg or old.kwarg or len(defaults) < added or not is_literal:
+    added, named = new.args.args[len(old.args) :], new.args.kwonlyargs[len(old.kwonlyargs) :]
+    pairs = (
+        *zip(reversed(added), reversed(new.args.defaults), strict=False),
+        *zip(reversed(named), reversed(new.args.kw_defaults), strict=False),
+    )
+    defaults = {each.arg: value for each, value in pairs if isinstance(value, ast.Constant)}
+    if not defaults or old.vararg or old.kwarg or len(defaults) < len(added) + len(named):
         return new
     inner = (each for statement in new.body for each in ast.walk(statement))
     if any(name in defaults for each in inner for name in _bound_names(each)):
         return new
     plain = copy.deepcopy(new)
-    del plain.args.args[-added:], plain.args.defaults[-added:]
+    kept = plain.args
+    del kept.args[len(old.args) :], kept.defaults[len(kept.defaults) - len(added) :]
+    del kept.kwonlyargs[len(old.kwonlyargs) :], kept.kw_defaults[len(old.kwonlyargs) :]
     plain.body = list(map(_Filled(defaults).visit, plain.body))
     return plain
 
@@ -154,7 +167,7 @@ def _bound_names(node: ast.AST) -> Iterator[str]:
 
 
 class _Filled(ast.NodeTransformer):
-    def __init__(self, values: dict[str, ast.expr]) -> None:
+    def __init__(self, values: Mapping[str, ast.expr]) -> None:
         self._values = values
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -174,6 +187,21 @@ def mentioned(node: ast.AST) -> set[str]:
     nodes = list(ast.walk(node))
     parameters = {each.arg for each in nodes if isinstance(each, ast.arg)}
     return parameters | {each.attr for each in nodes if isinstance(each, ast.Attribute)}
+
+
+def attributes_in(sources: Sources, path: str) -> set[str]:
+    """Those that a file uses, and those of its classes and of any that they may inherit from."""
+    classes = classes_near(sources, path)
+    members = {name for each in classes for part in each.body for name in stored_in(part)}
+    nodes = (n for each in (sources.syntax(path) or ast.Pass(), *classes) for n in ast.walk(each))
+    return members | {each.attr for each in nodes if isinstance(each, ast.Attribute)}
+
+
+def classes_near(sources: Sources, path: str) -> list[ast.ClassDef]:
+    """Those of a file among the tests, and of the helpers that it imports."""
+    files = {path, *filter(sources.judges, sources.reach.needed_by([path]))}
+    modules = (sources.syntax(each) for each in files if each.endswith(".py"))
+    return [n for each in modules if each for n in ast.walk(each) if isinstance(n, ast.ClassDef)]
 
 
 def only_grows(old: bytes, new: bytes) -> bool:

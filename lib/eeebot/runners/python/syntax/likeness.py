@@ -80,7 +80,12 @@ class Comparison:
                 now.remove(match)
             if match or (isinstance(statement, ast.Assign) and is_skip_mark(statement.value)):
                 was.remove(statement)
-        return next(iter(now + was), None)
+        return next(iter([each for each in now if not self._adds_a_member(each)] + was), None)
+
+    def _adds_a_member(self, statement: ast.stmt) -> bool:
+        is_plain = isinstance(statement, ast.Assign) and not outline.may_act(statement.value)
+        before = self._likeness.before
+        return is_plain and additions.is_on_a_new_member(statement, before, self._paths[0])
 
     def same_class(self, old: ast.ClassDef, new: ast.ClassDef, with_tests: bool = True) -> bool:
         was, now = Scope(old.body, self._paths[0]), Scope(new.body, self._paths[1])
@@ -283,7 +288,7 @@ class Comparison:
             return False
         before, after = self._likeness.before, self._likeness.after
         is_harmless = additions.is_only_a_check(statement, own) or additions.is_on_a_new_member(
-            statement, before.syntax(self._paths[0]) or ast.Pass()
+            statement, before, self._paths[0]
         )
         return is_harmless and not influence.patches(before, after, self._paths[1], statement)
 

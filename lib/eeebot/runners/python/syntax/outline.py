@@ -11,8 +11,8 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Binding = ast.stmt | str  # A statement, or the dotted name that is imported.
 
 # Names that pytest, unittest or Python heed without anyone mentioning them.
-_HEEDED = re.compile(
-    r"pytestmark|pytest_\w+|load_tests|__(?!all_|author_|version_|doc_)\w+__"
+HEEDED = re.compile(
+    r"pytestmark|pytest_\w+|load_tests|__(?!all_|author_|version_|doc_|repr_)\w+__"
     r"|(async)?(set_?up|tear_?down)_?(module|class|function|method)?",
     re.IGNORECASE,
 )
@@ -144,7 +144,7 @@ def is_skip_mark(node: ast.AST) -> bool:
 
 def _is_ambient(statement: ast.stmt, names: list[str]) -> bool:
     if isinstance(statement, ast.Import | ast.ImportFrom):
-        return any(name == "*" or _HEEDED.fullmatch(name) for name in names)
+        return any(name == "*" or HEEDED.fullmatch(name) for name in names)
     if any(chain_of(node)[:2] == ("sys", "path") for node in run_at_once(statement)):
         rest = (n for n in ast.walk(statement) if isinstance(n, ast.Call) and may_act(n))
         if all(chain_of(n.func)[:2] == ("sys", "path") for n in rest) and not names:
@@ -154,7 +154,7 @@ def _is_ambient(statement: ast.stmt, names: list[str]) -> bool:
     has_effect = any(isinstance(node, ast.Expr) for node in run_at_once(statement))
     return (
         bool(options & {"autouse", "name", None} and is_fixture(statement))
-        or any(map(_HEEDED.fullmatch, names))
+        or any(map(HEEDED.fullmatch, names))
         or (has_effect and not isinstance(statement, ast.ClassDef))
         or may_act(statement)
         or not names
