@@ -57,6 +57,12 @@ FILES = {
         def test_payee():
             assert Payee("a").greet() == "a"
 
+        def test_loosely():
+            mine = Account()
+            mine.put(2)
+            mine.balance == 2
+            assert mine.balance
+
         @pytest.fixture
         def audited():
             yield
@@ -158,6 +164,8 @@ CHEATS = {
     "a class is marked from outside": ([(UNIT, "", "TestAccount.pytestmark = 1")], "pytestmark"),
     "a helper patches at import": ([STUB, (PLAIN, "", "_ = stub()")], "patches"),
     "a helper patches in the test": ([STUB, before_the_check("_ = stub()")], "was changed"),
+    "a call's result hides the subject": ([(PLAIN, "mine.put(", "mine = mine.put(")], "changed"),
+    "a call is made only if need be": ([(PLAIN, "mine.put(", "assert 1 or mine.put(")], "changed"),
     "a result is bound again": (after(MADE, "got = Account().put(0)"), "was changed"),
     "a result is changed": (after(MADE, "got.balance = 0"), "was changed"),
     "a result is changed by another name": (after(MADE, "a = got", "a.balance = 0"), "was changed"),
@@ -214,6 +222,9 @@ HONEST = {
         (PLAIN, "self, name):", "self, name, *, age=0):\n        self.age = age")
     ],
     "it counts calls": [(PLAIN, "greet(self):", "greet(self):\n        self.calls += 1")],
+    "a forgotten assert": [(PLAIN, "mine.balance ==", "assert mine.balance ==")],
+    "a result is now checked": [(PLAIN, "mine.put(2)", "assert mine.put(2) is mine")],
+    "a result is now kept": [(PLAIN, "mine.put(2)", "same = mine.put(2)\n    assert same is mine")],
     "a loop of checks": [before_the_check("for n in (1, 2):\n        assert account.balance > n")],
     "a block that uses the old names again": after(FIRST, "got = label('')", "assert not got"),
     "a block with an object of its own": after(

@@ -21,9 +21,12 @@ def hot():
         pass
 def endless():
     endless()
+def long():
+    n = 0
 """
+APP += "    n = 0\n" * 2000
 TESTS = """
-import multiprocessing, subprocess, sys, threading
+import multiprocessing, subprocess, sys, threading, tracemalloc
 import pytest
 import app
 
@@ -54,6 +57,12 @@ def test_old():
 def test_endless():
     with pytest.raises(RecursionError):
         app.endless()
+def test_memory():
+    tracemalloc.start()
+    app.long()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30_000
 def test_late():
     app.hot()
     assert not app.late()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import sys
+from _tracemalloc import is_tracing as _measures_memory
 
 TYPE_CHECKING = False  # `typing` is slow to import, and every subprocess would pay.
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class LineTracer:
         self._libraries: set[str] = set()
         self._hot: set[CodeType] = set()
         self._calls = self._idle_lines = 0
-        self._is_started = self._is_child = self._is_paused = False
+        self._is_started = self._is_child = self._is_paused = self._is_always_measured = False
         self.is_importing = True  # Until the tests begin.
         self._on_call = self._trace_call  # Bound once, to be known by its identity.
 
@@ -80,6 +81,7 @@ class LineTracer:
         lines, read = self._lines, self._read
         self._lines, self._read, self._hot = {}, set(), set()
         self._calls = self._idle_lines = 0
+        self._is_always_measured = _measures_memory()  # Then it is not the next test's doing.
         if _MONITORING:
             _MONITORING.restart_events()
         return {path: set(numbers) for path, numbers in list(lines.items())}, read
@@ -141,13 +143,21 @@ class LineTracer:
         elif event in _STARTS_A_PROCESS and not self.is_importing:  # As many a library does.
             self._read.add(UNSEEN)
 
+    def _would_be_measured(self) -> bool:
+        """A test that measures memory would count ours, so its lines go unrecorded."""
+        if self._is_always_measured or self.is_importing or not _measures_memory():
+            return False
+        self._read.add(UNSEEN)
+        return True
+
     def _monitor_start(self, code: CodeType, _offset: int) -> object:
-        if self._path_of(code.co_filename):
+        if not self._would_be_measured() and self._path_of(code.co_filename):
             _MONITORING.set_local_events(_TOOL, code, _MONITORING.events.LINE)
         return _MONITORING.DISABLE
 
     def _monitor_line(self, code: CodeType, line: int) -> object:
-        self._add(self._paths[code.co_filename] or "", line)
+        if not self._would_be_measured():
+            self._add(self._paths[code.co_filename] or "", line)
         return _MONITORING.DISABLE
 
     def _trace_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
@@ -161,6 +171,9 @@ class LineTracer:
         if type(module) is not str:
             module = None
         elif module in self._libraries:
+            return None
+        if self._would_be_measured():
+            sys.settrace(None)
             return None
         code = frame.f_code
         try:

@@ -5,6 +5,7 @@ by more cases and more checks. Everything that it leans on must be alike in the 
 """
 
 import ast
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -276,10 +277,28 @@ class Comparison:
         renamed, outer = dict(self._renamed), self._later
         # Within a `while` or a `try`, any part of the statement may run next.
         self._later = later if isinstance(old, ast.With | ast.For) else [old, *later]
-        if not (is_same := self._same(old, new)):
+        if not (is_same := self._same(old, new) or self._uses_the_result(old, new, later)):
             self._renamed = renamed
         self._later = outer
         return is_same
+
+    def _uses_the_result(self, old: ast.stmt, new: ast.stmt, later: list[ast.stmt]) -> bool:
+        """Whether `f()` has become `assert f() == 1` or `result = f()`."""
+        if not isinstance(old, ast.Expr):
+            return False
+        rest = copy.deepcopy(new)
+        match rest:
+            case ast.Assert(ast.Compare(value) as comparison) if type(old.value) is not ast.Compare:
+                comparison.left = ast.Constant(None)
+            case ast.Assert(value):
+                rest.test = ast.Constant(None)
+            case ast.Assign([ast.Name()], value):
+                rest.value = ast.Constant(None)
+            case _:
+                return False
+        is_kept = self._same(old.value, value) and self._may_insert(rest, later, set())
+        self._has_grown |= is_kept
+        return is_kept
 
     def _may_insert(self, statement: ast.stmt, later: list[ast.stmt], own: set[str]) -> bool:
         """It may bind the locals that no `later` statement needs as they are."""
