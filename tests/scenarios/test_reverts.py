@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from eeebot.checks import bisection
+from eeebot.checks.running import Checks
+from eeebot.state.instance import open_instance
 from support.project import FIX, SHELF, SHELF_TEST, wait
 from support.remotes import HOURS, STATE, clone, gated, origin_of, pushed_by_a_person, share
 from support.scripted_model import call, edit, finish, propose, write
@@ -129,6 +132,19 @@ def test_local_ci_bisects_past_innocent_commits_to_the_loops_merge(project, mode
     assert revert["demand"]["reverts"]["cycle"] == guilty["id"]
     assert project.git("diff", "--name-only", "HEAD^", "HEAD") == SHELF
     assert project.cycle() is None
+
+
+def test_bisection_does_not_test_again_what_the_gate_has_tested(broken, model):
+    landed = land(broken, model, *FIX)
+    broken.commit({SHELF: broken.read(SHELF).replace("sum(prices)", "min(prices)")})
+    broken.make("local-ci")
+
+    with open_instance(broken.root) as instance:
+        spent = Checks(instance).seconds_spent()
+        (regression,) = bisection.gather(instance)
+        assert regression.passed_at == landed["executor"]["base"]  # So the merge is a suspect.
+        assert bisection.culprit(instance, regression).id == broken.tip()
+        assert Checks(instance).seconds_spent() == spent
 
 
 def test_a_persons_commit_is_never_reverted_even_with_the_loops_trailer(checked, model):

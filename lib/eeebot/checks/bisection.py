@@ -22,7 +22,8 @@ def gather(instance: Instance) -> Iterator[Failure]:
 
 def passes(instance: Instance, failure: Failure, tree: str, attempt: int = 0) -> bool:
     with Progress("demand", f"testing {tree[:7]}, to find what broke {failure.name}"):
-        report = Checks(instance).recall(failure.check(tree), tree, attempt)
+        known = failure.known(tree) if failure.known and not attempt else None
+        report = known or Checks(instance).recall(failure.check(tree), tree, attempt)
     own = [result for name, result in report.tests.items() if covers(failure.finding, name)]
     return any(each.status == "passed" for each in own) and not any(r.is_failure for r in own)
 

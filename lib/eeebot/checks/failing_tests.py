@@ -5,6 +5,7 @@ checking a defect again never makes a commit of its own.
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -59,12 +60,19 @@ def failures(instance: Instance) -> Iterator[Failure]:
     def check(tree: str) -> Check:
         return Run(Checks(instance), tree, files).check
 
+    def known(test: str, tree: str) -> Report | None:
+        """Of a commit that the loop landed, the gate has often run every test."""
+        run = Run(Checks(instance), tree, runner=table.of_test(test))
+        return run.checks.known(run.check, tree)
+
     tests = {defect["test"] for defect in found}
     for defect in (each for each in found if each.get("same_cause_as") not in tests):
         test = defect["test"]
         has_tests = table.of_test(test).covered_by(test).startswith(test)  # Not mere fixtures.
         passed_at = defect.get("passed_at") if has_tests else None
-        yield Failure(as_demand(defect), test, test, check, defect["seen_at"], passed_at)
+        yield Failure(
+            as_demand(defect), test, test, check, defect["seen_at"], passed_at, partial(known, test)
+        )
 
 
 def with_the_same_cause(instance: Instance, tests: Collection[str]) -> set[str]:

@@ -36,6 +36,7 @@ class Failure(NamedTuple):
     check: Callable[[str], Check]  # The check that would find it on a given tree.
     failed_at: str
     passed_at: str | None = None
+    known: Callable[[str], Report | None] | None = None  # A wider run on a tree, if one was made.
 
 
 class Checks:
