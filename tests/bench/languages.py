@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from bench._measuring import ROUNDS, Table, adopted, cost_of, fix, in_turns, make, workshop
+from bench._measuring import Table, adopted, cost_of, fix, in_turns, make, workshop
 from bench._measuring import installed as install
 from projects import others
 from projects.check import CASES
@@ -26,7 +26,7 @@ def subjects(folder):
     yield "jest", jest.create(folder / "jest"), jest.command, jest.code, *jest.fault
 
 
-def measure(python, model, project, command, path, line, fault):
+def measure(python, model, shelf, project, command, path, line, fault):
     source = project.read(path)
 
     def anew(text):
@@ -34,7 +34,8 @@ def measure(python, model, project, command, path, line, fault):
 
     def plain():
         project.write(anew(source))
-        cost = cost_of("sh", "-c", f"{command} 2>&1", cwd=project.root)
+        # A comment leaves Go's program as it was, and Go would replay its results with no run.
+        cost = cost_of("sh", "-c", f"{command} 2>&1", cwd=project.root, GOFLAGS="-count=1")
         project.git("checkout", "--", path)
         return cost
 
@@ -48,20 +49,18 @@ def measure(python, model, project, command, path, line, fault):
         return cost
 
     adopted(python, project)
-    return in_turns(plain, cycle, rounds=min(ROUNDS, 3))
+    return in_turns(plain, cycle, lambda: fix(python, shelf, model))
 
 
 def main(names):
     python = install()
     with workshop(python) as (folder, model), Table() as table:
         shelf = adopted(python, Project.create(Path(folder, "shelf"), SHELF_FILES))
-        (python_cycle,) = in_turns(lambda: fix(python, shelf, model), rounds=min(ROUNDS, 3))
-        fixed = python_cycle.own_seconds
-        print(f"the harness's fixed cost: {fixed:.3g} s of CPU", flush=True)
         for name, *subject in subjects(folder):
             if name in names or not names:
-                plain, cycle = measure(python, model, *subject)
-                title = f"{name}, a cycle beyond that, in runs of `{subject[1]}`"
+                plain, cycle, python_cycle = measure(python, model, shelf, *subject)
+                fixed = python_cycle.own_seconds
+                title = f"{name}, a cycle beyond the fixed {fixed:.3g} s, in runs of `{subject[1]}`"
                 table.ratio(title, cycle.seconds - fixed, plain.seconds, "s", MAX_RUNS)
 
 
