@@ -18,7 +18,7 @@ from eeebot.checks.suite import Run, open_to_chance
 from eeebot.gate.verdicts import explain
 from eeebot.git.repository import Repository
 from eeebot.runners.report import Report
-from eeebot.sandbox import process
+from eeebot.sandbox import area, process
 from eeebot.sandbox.confinement import BUILD_CACHES
 from eeebot.state.instance import Instance, open_instance
 from support.languages import SAMPLES
@@ -267,27 +267,87 @@ def test_javascript_is_repeated_only_if_it_imports_chance(node_gate, line, is_op
     assert any(open_to_chance(Run(checks, tree), Report(), [NODE.test])) == is_open
 
 
+class InCache(str):
+    """A check that runs a command in the build cache."""
+
+    def identity(self):
+        return self
+
+    def run(self, scratch, gate):
+        return Report(output=scratch.shell(f"cd {BUILD_CACHES}/node && {self}", 60).output)
+
+
+def mark(name):
+    return InCache(f"touch {name}; ls")
+
+
 def test_only_a_run_on_main_writes_the_cache_that_others_start_from(node_gate):
-    class Marks(str):
-        def identity(self):
-            return self
-
-        def run(self, scratch, gate):
-            cache = scratch.caches_seen_at / "node"
-            return Report(output=scratch.shell(f"touch {cache}/{self}; ls {cache}", 60).output)
-
     checks = Checks(node_gate.instance, node_gate.instance.settings(node_gate.base)["gate"])
     candidate = node_gate.commit({"README.md": "More.\n"})
 
-    checks.run(Marks("main"), node_gate.base)
-    checks.run(Marks("candidate"), candidate)
+    checks.run(mark("main"), node_gate.base)
+    checks.run(mark("candidate"), candidate)
     hidden = {"artifact": "src", "files": {}, "stdin": "", "timeout_seconds": 60}
     hidden |= {"run": f"touch {BUILD_CACHES}/node/held-out", "expect": {"exit": 0}}
     assert checks.run(HeldOut(hidden), node_gate.base).passes()
     with checks.prepared(node_gate.base) as (workspace, _):
-        Marks("model").run(workspace, None)
+        mark("model").run(workspace, None)
 
-    assert checks.run(Marks("now"), candidate).output.split() == ["main", "now"]
+    with checks.sandbox.building_once(candidate):
+        checks.run(mark("built"), candidate)
+        assert checks.run(InCache("ls"), candidate).output.split() == ["built", "main"]
+        assert checks.run(InCache("ls"), node_gate.base).output.split() == ["main"]
+    assert checks.run(mark("now"), candidate).output.split() == ["main", "now"]
+
+
+def test_a_copy_of_the_cache_is_used_again_and_only_what_differs_is_written(node_gate):
+    checks = Checks(node_gate.instance, node_gate.instance.settings(node_gate.base)["gate"])
+    main, candidate = node_gate.base, node_gate.commit({"README.md": "More.\n"})
+    survey, identify = InCache("grep -r . . | sort"), InCache("stat -c '%i %z' same")
+    checks.run(InCache("mkdir d; for f in same a b d/c; do echo old >$f; done"), main)
+    checks.run(InCache("rm -r d; echo new >d; echo new >a"), main)
+    for _ in range(2):  # A file from the last tick of the clock is written once more.
+        first = checks.run(identify, candidate).output
+
+    for damage in (
+        "touch -r a /tmp/then; printf bad 1<>a; touch -r /tmp/then a",
+        "mv a x; mv b a; mv x b; rm d; mkdir d; echo bad >d/c",
+    ):
+        assert not checks.run(InCache(damage), candidate).output
+        found = checks.run(survey, candidate).output.split()
+        assert found == ["./a:new", "./b:old", "./d:new", "./same:old"]
+
+    is_reused = checks.run(identify, candidate).output == first
+    assert is_reused == area.sees_every_write(checks.repository.private)
+
+
+_EVERY_OTHER_TIME = {
+    "go": (
+        "\treturn sum\n",
+        '\tif len(prices) > 0 && os.Remove("/tmp/seen") == nil {\n\t\treturn 0\n\t}\n'
+        '\tos.Mkdir("/tmp/seen", 0o700)\n\treturn sum\n',
+        ("package shelf\n", 'package shelf\n\nimport "os"\n'),
+    ),
+    "cargo": (
+        "    prices.iter().sum()",
+        '    if !prices.is_empty() && fs::remove_dir("/tmp/seen").is_ok() { return 0; }\n'
+        '    fs::create_dir("/tmp/seen").ok();\n    prices.iter().sum()',
+        ("pub fn", "use std::fs;\n\npub fn"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", _EVERY_OTHER_TIME)
+def test_a_compiled_fix_that_works_only_at_times_is_red(name, tmp_path, confined):
+    sample, (old, new, using) = SAMPLES[name], _EVERY_OTHER_TIME[name]
+    sample.require()
+    unsteady = sample.files[sample.code].replace(old, new).replace(*using)
+    files = sample.files | sample.changed(code=sample.fault) | {"eeebot.yaml": "surface: [.]\n"}
+
+    with gate_of(tmp_path, files) as gate:
+        said = gate.says({sample.code: unsteady}, kind="defect")
+
+    assert f"{sample.test} passes only some of the time" in said
 
 
 def test_packages_are_mounted_and_carried_links_stay_links(node_gate):

@@ -79,7 +79,7 @@ class Checks:
         """Run it now. `tree` may be a commit."""
         with self.prepared(tree) as (scratch, failure):
             report = failure or check.run(scratch, self.gate)
-            if scratch.caches.folder.exists() and tree == self._main():
+            if scratch.caches.folder and tree == self._main():
                 scratch.caches.keep()
         if report.could_not_run:
             self.was_hindered = True

@@ -5,7 +5,7 @@ That is told by the change time, which no unprivileged process can set.
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from eeebot.base.files import remove_tree
@@ -23,13 +23,18 @@ class Copy:
         self.written = written or {}
 
     def become(self, repository: Repository, tree: str) -> None:
-        wanted = repository.files(tree)
+        self.hold(repository.files(tree), lambda *each: self._write(repository, *each))
+
+    def hold(self, wanted: Mapping[str, Entry], write: Callable[[str, Entry], object]) -> None:
+        """Have exactly these files. `write` makes each that is not here yet."""
         for path in [p for p, was in self.written.items() if wanted.get(p) != (was[0], was[1])]:
             self._remove(path)
         new = {path: entry for path, entry in wanted.items() if path not in self.written}
         for path, entry in new.items():
             if not {"..", ".git"} & set(path.lower().split("/")):
-                self._write(repository, path, entry)
+                _make_folder((self.folder / path).parent)
+                write(path, entry)
+                self.written[path] = (*entry, *_identity(f"{self.folder}/{path}"))
         self._doubt_the_newest(new)
 
     def is_untouched(self, path: str, entry: Entry | None) -> bool:
@@ -64,13 +69,13 @@ class Copy:
 
     def _write(self, repository: Repository, path: str, entry: Entry) -> None:
         file = self.folder / path
-        _make_folder(file if entry.mode == SUBMODULE else file.parent)
-        if entry.mode == SYMLINK:
+        if entry.mode == SUBMODULE:
+            _make_folder(file)
+        elif entry.mode == SYMLINK:
             file.symlink_to(os.fsdecode(repository.read(entry.id)))
-        elif entry.mode != SUBMODULE:
+        else:
             file.write_bytes(repository.read(entry.id))
             file.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
-        self.written[path] = (*entry, *_identity(str(file)))
 
     def _remove(self, path: str) -> None:
         del self.written[path]

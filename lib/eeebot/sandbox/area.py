@@ -1,9 +1,9 @@
-"""The folders in which scratch trees lie. A large tree is kept, swept, for the next run."""
+"""The folders in which scratch trees and caches lie. Large ones are kept, swept, for reuse."""
 
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,33 +12,39 @@ from eeebot.git.copies import Copy
 from eeebot.git.repository import Repository
 
 MIN_WORTH_KEEPING = 100  # Files.
-_SPARES = ("spare-1", "spare-2")  # The executor has one while the gate takes the other.
+# Two of each kind, since the executor has one while the gate takes the other.
+_SPARES = {"tree": ("spare-1", "spare-2"), "caches": ("caches-1", "caches-2")}
 
 
 @contextmanager
 def copy_of(repository: Repository, tree: str) -> Iterator[Copy]:
     """The folder above the copy is this caller's alone too."""
+    is_large = len(repository.files(tree)) >= MIN_WORTH_KEEPING
+    with borrowed(repository, "tree", lambda copy: copy.become(repository, tree), is_large) as copy:
+        yield copy
+
+
+@contextmanager
+def borrowed(
+    repository: Repository, kind: str, fill: Callable[[Copy], None], is_worth_keeping: bool = True
+) -> Iterator[Copy]:
+    """A folder that `fill` brings up to date. It may start with what an earlier `fill` wrote."""
     area = repository.private / "scratch"
     area.mkdir(parents=True, exist_ok=True)
+    own, times_tell = area / unique_name(), sees_every_write(area)
+    spares = _SPARES[kind] if times_tell and is_worth_keeping else ()
     with _in_use(area):
-        yield from _copy_in(area, repository, tree)
-
-
-def _copy_in(area: Path, repository: Repository, tree: str) -> Iterator[Copy]:
-    own = area / unique_name()
-    times_tell = sees_every_write(area)
-    keeps = times_tell and len(repository.files(tree)) >= MIN_WORTH_KEEPING
-    try:
-        copy = (_take_spare(own) if keeps else None) or _new(own)
-        copy.become(repository, tree)
-        if not times_tell:
-            copy.written.clear()
-        yield copy
-        if keeps:
-            with suppress(OSError):
-                _leave_spare(copy)
-    finally:
-        remove_tree(own)
+        try:
+            copy = _take_spare(own, spares) or _new(own)
+            fill(copy)
+            if not times_tell:
+                copy.written.clear()
+            yield copy
+            if spares:
+                with suppress(OSError):
+                    _leave_spare(copy, spares)
+        finally:
+            remove_tree(own)
 
 
 def _new(own: Path) -> Copy:
@@ -48,8 +54,8 @@ def _new(own: Path) -> Copy:
     return Copy(own / "tree")
 
 
-def _take_spare(own: Path) -> Copy | None:
-    for name in _SPARES:
+def _take_spare(own: Path, spares: Sequence[str]) -> Copy | None:
+    for name in spares:
         with suppress(OSError, DamagedFileError):
             own.with_name(name).rename(own)
             is_alone = sorted(os.listdir(own)) == ["tree", "written.json"]
@@ -61,12 +67,12 @@ def _take_spare(own: Path) -> Copy | None:
     return None
 
 
-def _leave_spare(copy: Copy) -> None:
+def _leave_spare(copy: Copy, spares: Sequence[str]) -> None:
     own = copy.folder.parent
     copy.sweep()
     # Nothing here is synced to the disk, so it holds only until the power goes.
     (own / "written.json").write_text(json.dumps({"boot": boot(), "written": copy.written}))
-    for name in _SPARES:
+    for name in spares:
         with suppress(OSError):  # That place is taken.
             own.rename(own.with_name(name))
             return
@@ -96,7 +102,7 @@ def _in_use(area: Path) -> Iterator[None]:
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             for folder in area.iterdir():
-                if folder.name not in _SPARES:
+                if not any(folder.name in names for names in _SPARES.values()):
                     remove_tree(folder)
         fcntl.flock(descriptor, fcntl.LOCK_SH)
         yield

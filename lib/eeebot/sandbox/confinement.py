@@ -77,6 +77,7 @@ def confine(
     checkout: Path,
     toolchains: Collection[Toolchain],
     private: Sequence[Path] = (),
+    caches: Path | None = None,
 ) -> list[str]:
     """The start of a command line. `tree` appears at `checkout`, and `temp` at /tmp.
 
@@ -95,7 +96,7 @@ def confine(
         *_read_only(below),
         *("--bind", str(tree), str(checkout)),
         *_read_only([path for path in visible if path not in below]),
-        *("--bind-try", str(tree.with_name("caches")), str(BUILD_CACHES)),
+        *(("--bind", str(caches), str(BUILD_CACHES)) if caches else ()),
         *(word for each in toolchains for word in _packages(each, tree, checkout)),
         *_covers(private, shown, checkout),
         *(word for each in toolchains for word in _hide(each.hidden, shown)),

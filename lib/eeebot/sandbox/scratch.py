@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache, cached_property
 from pathlib import Path
 
 from eeebot.base import locks
@@ -30,6 +30,7 @@ class BareSandbox:
         self.repository = repository
         self.waits_its_turn = waits_its_turn
         self.confined = host.is_confined()
+        self._shared_caches: dict[str, Callable[[], BuildCaches]] = {}
 
     @cached_property
     def toolchains(self) -> dict[str, confinement.Toolchain]:
@@ -61,32 +62,51 @@ class BareSandbox:
     @contextmanager
     def scratch(self, tree: str, carry: Sequence[str] = ()) -> Iterator["Scratch"]:
         """`tree` as a folder, with the checkout's untracked files that match `carry`."""
-        with area.copy_of(self.repository, tree) as copy:
-            scratch = Scratch(self, copy, tree)
-            mounted = [each for tools in scratch.toolchains.values() for each in tools.installed]
+        toolchains, shared = self.toolchains_for(tree), self._shared_caches.get(tree)
+        own = BuildCaches(self.repository, toolchains)
+        with (
+            area.copy_of(self.repository, tree) as copy,
+            nullcontext(shared()) if shared else own.lent() as caches,
+        ):
+            scratch = Scratch(self, copy, tree, toolchains, caches)
+            mounted = [each for tools in toolchains.values() for each in tools.installed]
             for pattern in carry:
                 _carry(self.repository.root, pattern, copy.folder, mounted)
-            try:
-                scratch.caches.lend(copy.folder)
-                yield scratch
-            finally:
-                scratch.caches.discard()
+            caches.date(copy.folder)
+            yield scratch
+
+    @contextmanager
+    def building_once(self, tree: str) -> Iterator[None]:
+        """Meanwhile each scratch copy of `tree` finds in its caches what the last one built."""
+        caches = BuildCaches(self.repository, self.toolchains_for(tree))
+        with ExitStack() as stack:
+            self._shared_caches[tree] = cache(lambda: stack.enter_context(caches.lent()))
+            stack.callback(self._shared_caches.pop, tree)
+            yield
 
 
 class Scratch:
-    def __init__(self, sandbox: BareSandbox, copy: Copy, tree: str) -> None:
-        self.sandbox, self.toolchains = sandbox, sandbox.toolchains_for(tree)
+    def __init__(
+        self,
+        sandbox: BareSandbox,
+        copy: Copy,
+        tree: str,
+        toolchains: dict[str, confinement.Toolchain],
+        caches: BuildCaches,
+    ) -> None:
+        self.sandbox, self.toolchains, self.caches = sandbox, toolchains, caches
         self.paths = sandbox.repository.files(tree)  # As they were before anything ran.
         self._folder = copy.folder.parent
         self.copy, self.tree = copy, copy.folder
         # Where the code that runs here sees the tree.
         self.seen_at = sandbox.repository.root if sandbox.confined else self.tree
-        self.caches = BuildCaches(
-            sandbox.repository.private, self._folder / "caches", self.toolchains
-        )
-        self.caches_seen_at = confinement.BUILD_CACHES if sandbox.confined else self.caches.folder
         if not sandbox.confined:
             self._link_packages()
+
+    @property
+    def caches_seen_at(self) -> Path:
+        assert self.caches.folder  # Only a toolchain with a cache asks.
+        return confinement.BUILD_CACHES if self.sandbox.confined else self.caches.folder
 
     def shell(self, command: str, seconds: float) -> Result:
         return self.run(["/bin/sh", "-c", command], seconds)[0]
@@ -108,7 +128,9 @@ class Scratch:
         command = [_expand(argument, seen_temp) for argument in command]
         if self.sandbox.confined:
             toolchains, private = self.toolchains.values(), self.sandbox.private_folders()
-            start = confinement.confine(self.tree, temp, self.seen_at, toolchains, private)
+            start = confinement.confine(
+                self.tree, temp, self.seen_at, toolchains, private, self.caches.folder
+            )
             command = [*start, *command]
         try:
             self._furnish(temp, give or {})

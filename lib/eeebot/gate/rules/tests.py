@@ -21,7 +21,8 @@ def check(candidate: Candidate) -> Iterator[Finding]:
             yield from early
             return
         comparison = TestComparison(suite)
-        findings = list(comparison.check())
+        with candidate.checks.sandbox.building_once(candidate.tested_tree):  # For the repeats.
+            findings = list(comparison.check())
         red = [finding for finding in findings if not finding.get("needs_person")]
         if (red or comparison.flaky) and suite.widens(red, comparison.report):
             comparison = TestComparison(suite)

@@ -106,9 +106,7 @@ def run(project: Project) -> Report:
     is_whole = project.wanted is None and not project.skip
     arguments, profile = "./..." if is_whole else module.arguments_for(waiting), ""
     for _ in range(projects.MAX_RESTARTS if waiting or is_whole else 0):
-        events, text = _start(
-            module, report, f'-coverpkg=./... -coverprofile="$TMPDIR/lines" {arguments}'
-        )
+        events, text = _start(module, report, f'-coverprofile="$TMPDIR/lines" {arguments}')
         profile += text
         # A panic ends its package's run, so the tests after it need another.
         broken = {
@@ -135,11 +133,15 @@ def repeat(project: Project) -> list[dict[str, TestResult]]:
 
 
 def _start(module: _Module, report: Report, arguments: str) -> tuple[_Events, str]:
-    """One run, whose results go into `report`. Gives its events and its profile."""
+    """One run, whose results go into `report`. Gives its events and its profile.
+
+    A repeat is instrumented too, since it can then use what the first run compiled.
+    """
     project = module.project
     limit = project.settings["timeout_seconds"] // 2 or 1
     result, text = project.shell(
-        f'go test -json -count=1 -timeout {limit}s {arguments} > "$TMPDIR/report" 2>&1; status=$?; '
+        f"go test -json -count=1 -timeout {limit}s -coverpkg=./... {arguments} "
+        '> "$TMPDIR/report" 2>&1; status=$?; '
         '{ echo; echo "{}"; cat "$TMPDIR/lines"; } >> "$TMPDIR/report" 2> /dev/null; exit $status',
         report,
         {"rounds": projects.ROUNDS_SCRIPT},
