@@ -92,6 +92,12 @@ def test_anchors_and_single_items_work():
         (settings, "gate:\n  timeout_seconds: 0\n", 2, "minimum"),
         (settings, "budget:\n  minutes_per_cycle: 2,5\n", 2, "such as 1.5"),
         (settings, "budget:\n  minutes_per_cycle: nan\n", 2, "such as 1.5"),
+        (
+            settings,
+            "gate:\n  without:\n  - Go\n  - ruby\n",
+            4,
+            "Use one of: python, node, rust, go",
+        ),
         (settings, "integrate: {mode: merg}\n", 1, "Did you mean `merge`"),
         (settings, "\nsurface: scripts/, tests/\n", 2, "one item or several"),
         (settings, "surface: scripts/ tests/\n", 1, "one item or several"),

@@ -23,7 +23,6 @@ PREFIX = "check:"
 
 
 class Declared(Runner):
-    name = "checks"
     tool = "a test command of gate.checks"
     suffixes = ()
     how_to_install = "A command of gate.checks must run in the sandbox, with no network."

@@ -62,7 +62,7 @@ def _ask(
         said = str(error)
     raise EeebotError(
         f"{program} does not run ({one_line(said, 200) or 'it did not say where it lives'})",
-        "Mend that installation, or name another with EEEBOT_NODE, EEEBOT_CARGO or EEEBOT_GO.",
+        "Mend that installation.",
     )
 
 

@@ -53,7 +53,6 @@ def reader(repository: Repository, files: Mapping[str, Entry]) -> Read:
 
 
 class Runner(ABC):
-    name: str
     tool: str  # What runs the tests, as people call it.
     suffixes: tuple[str, ...]  # Of its source files.
     manifest = ""  # The file that marks a project. If it has one, no other tree gets its toolchain.
@@ -69,6 +68,9 @@ class Runner(ABC):
     chance: str = ""  # A pattern for the lines that can make a result vary. By default, any.
     chance_by_imports = False  # Whether the import graph shows all the code that a test may run.
     routine_commands: str = ""  # A pattern for commands that every task runs.
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     @abstractmethod
     def applies_to(self, paths: Collection[str]) -> bool:

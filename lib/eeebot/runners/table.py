@@ -2,31 +2,31 @@
 
 import re
 from collections.abc import Collection
+from importlib import import_module
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, TypedDict
 
 from eeebot.base.cache import Cache
 from eeebot.git.repository import Repository
 from eeebot.runners.declared import PREFIX, Declared
-from eeebot.runners.go.runner import Go
-from eeebot.runners.node.runner import Node
-from eeebot.runners.python.runner import Python
 from eeebot.runners.runner import Runner, reader
-from eeebot.runners.rust.runner import Rust
 from eeebot.runners.surveyor import Surveyor
+from eeebot.settings import runners
 from eeebot.settings.checks import runs_tests
 from eeebot.settings.instance import GateSettings
 
 if TYPE_CHECKING:
     from eeebot.runners.python.import_graph import ImportGraph as ImportGraph
 
-RUNNERS: list[Runner] = [
-    Python(),
-    Node(),
-    Rust(),
-    Go(),
-]
-DECLARED = Declared()
+
+def _load(name: str, place: str) -> Runner:
+    module, _, kind = place.partition(":")
+    runner: Runner = getattr(import_module(f"eeebot.runners.{module}"), kind)(name)
+    return runner
+
+
+RUNNERS = [_load(*each) for each in runners.RUNNERS.items()]
+DECLARED = Declared("checks")
 _TEST_FOLDERS = frozenset(
     ("test", "tests", "testing", "testdata", "__tests__", "__mocks__", "__snapshots__")
 )

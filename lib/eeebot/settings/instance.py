@@ -12,6 +12,7 @@ from eeebot.base.text import digest
 from eeebot.git.repository import Repository
 from eeebot.settings import approvals, checks, collectors, forge, host, initiative, spending
 from eeebot.settings.initiative import Initiative, Objective
+from eeebot.settings.runners import RUNNERS
 
 SETTINGS_FILE = "eeebot.yaml"
 PRIORITIES_FILE = "priorities.yaml"
@@ -114,9 +115,13 @@ class Priority(TypedDict):
 
 def parse(name: str, content: bytes) -> Any:
     """The value of one of the two settings files, with its defaults."""
+    from copy import deepcopy
+
     from eeebot.base import yaml_nodes, yaml_read  # Slow to import, and the result is cached.
 
-    schema = schemas.load(SCHEMA_OF[name])
+    schema = deepcopy(schemas.load(SCHEMA_OF[name]))
+    if name == SETTINGS_FILE:
+        schema["properties"]["gate"]["properties"]["without"]["items"]["enum"] = list(RUNNERS)
     value = yaml_read.read(yaml_nodes.parse(content, name), schema, name, _faults)
     for priority in value.get("priorities", []):
         approvals.require_approvable(priority.get("harness_files", []))

@@ -20,7 +20,7 @@ _IMPORTS = re.compile(r"^import\s*(\([^)]*\)|.*)", re.MULTILINE)
 
 
 class Go(ProjectRunner):
-    name = program = "go"
+    program = "go"
     tool = "go test"
     manifest = "go.mod"
     suffixes = (".go",)

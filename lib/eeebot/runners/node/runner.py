@@ -35,7 +35,7 @@ _ENVIRONMENT = {
 
 
 class Node(ProjectRunner):
-    name = program = "node"
+    program = "node"
     tool = "the JavaScript test tool"
     manifest = "package.json"
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")

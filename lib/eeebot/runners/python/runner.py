@@ -27,7 +27,6 @@ _DEFINITION = re.compile(r"([ \t]*)(?:async def|def|class) (\w+)")
 
 
 class Python(Runner):
-    name = "python"
     tool = "pytest"
     suffixes = (".py",)
     how_to_install = (

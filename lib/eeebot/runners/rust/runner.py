@@ -24,7 +24,6 @@ _CRATES = re.compile(r'(?:^members|\bpath) *= *(\[[^\]]*\]|"[^"]*")', re.MULTILI
 
 
 class Rust(ProjectRunner):
-    name = "rust"
     program = "cargo"
     tool = "cargo test"
     manifest = "Cargo.toml"
