@@ -14,6 +14,7 @@ from eeebot.base.progress import Progress
 from eeebot.base.text import clip, digest
 from eeebot.checks.authorship import loop_wrote_file
 from eeebot.checks.running import Check, Checks, Failure
+from eeebot.runners import table
 from eeebot.runners.report import Report, TestResult
 from eeebot.sandbox.process import Result
 from eeebot.sandbox.scratch import Scratch
@@ -26,7 +27,7 @@ from eeebot.state.records import Demand
 NAME = VALIDATORS
 SECONDS = 60
 MAX_STRIKES = 3
-_SCRIPT = re.compile(r"validate_[\w-]+\.py")
+_SCRIPT = re.compile(r"validate_[\w-]+\.\w+")
 
 
 class Run(NamedTuple):
@@ -43,7 +44,7 @@ class Script(NamedTuple):
         return self.path
 
     def run(self, scratch: Scratch, gate: GateSettings) -> Report:
-        run = classify(scratch.shell(f"python {shlex.quote(self.path)}", SECONDS))
+        run = classify(scratch.shell(_command(self.path), SECONDS))
         status = {"clean": "passed", "findings": "failed"}.get(run.status, run.status)
         return Report({self.path: TestResult(status, run.evidence)})
 
@@ -52,7 +53,18 @@ def scripts(instance: Instance) -> dict[str, str]:
     """The blob of each validator on main, by path."""
     folder = instance.repository.entry(instance.tip(), "scripts")
     files = instance.repository.children(folder.id) if folder and folder.is_folder else {}
-    return {f"scripts/{n}": e.id for n, e in files.items() if _SCRIPT.fullmatch(n) and e.is_file}
+    return {f"scripts/{n}": e.id for n, e in files.items() if _is_a_script(n) and e.is_file}
+
+
+def _is_a_script(name: str) -> bool:
+    runner = table.of_file(name)
+    return bool(_SCRIPT.fullmatch(name) and runner and runner.runs_scripts)
+
+
+def _command(path: str) -> str:
+    runner = table.of_file(path)
+    assert runner
+    return f"{runner.runs_scripts} {shlex.quote(path)}"
 
 
 def latest(instance: Instance) -> dict[str, Validator]:
@@ -97,7 +109,7 @@ def demand_id(path: str) -> str:
 def check_command(path: str, content: bytes) -> str:
     """It succeeds only under this very script, so silencing the validator gains nothing."""
     pin = shlex.quote(f"{hashlib.sha256(content).hexdigest()}  {path}")
-    return f"echo {pin} | sha256sum --check --quiet && python {shlex.quote(path)}"
+    return f"echo {pin} | sha256sum --check --quiet && {_command(path)}"
 
 
 def after_running(instance: Instance, paths: Collection[str]) -> dict[str, Validator]:
@@ -135,10 +147,7 @@ def classify(result: Result) -> Run:
     output = clip(result.output, 1500).strip()
     if result.status == 0:
         return Run("clean")
-    # Python itself exits 1 on an exception and on a syntax error.
-    died = re.search(
-        r'^(Traceback \(most recent call last\):|  File ".*", line \d+$)', output, re.M
-    )
+    died = any(each.crash and re.search(each.crash, output, re.M) for each in table.RUNNERS)
     if result.status == 1 and output and not died:
         return Run("findings", "\n".join(line.rstrip() for line in output.splitlines()))
     last_line = output.rpartition("\n")[2][:200]

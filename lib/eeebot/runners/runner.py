@@ -19,8 +19,9 @@ from eeebot.sandbox.confinement import Toolchain
 from eeebot.sandbox.scratch import BareSandbox, Scratch
 from eeebot.settings.instance import GateSettings
 
-if TYPE_CHECKING:  # These are slow to import, and most stages need neither.
+if TYPE_CHECKING:  # These are slow to import, and most stages need none.
     from eeebot.runners.inspection import Inspection, Work
+    from eeebot.runners.linters import Linter
 
 _ROUNDS = 4
 
@@ -67,6 +68,8 @@ class Runner(ABC):
     selects_by_lines = False  # Whether it has `select`, and can run single tests.
     chance: str = ""  # A pattern for the lines that can make a result vary. By default, any.
     chance_by_imports = False  # Whether the import graph shows all the code that a test may run.
+    runs_scripts = ""  # The command that runs one source file, as a validator is run.
+    crash = ""  # A pattern for a line that shows that such a script died.
     routine_commands: str = ""  # A pattern for commands that every task runs.
 
     def __init__(self, name: str) -> None:
@@ -201,6 +204,10 @@ class Runner(ABC):
     def without_tests(self, source: bytes, names: Collection[str]) -> bytes:
         """A test file with these tests taken out."""
         return source
+
+    def linters(self) -> Sequence["Linter"]:
+        """Those that `init` looks for."""
+        return ()
 
     def require_fit(self, sandbox: BareSandbox, paths: Collection[str]) -> None:
         """Refuse, at `init`, a set-up in which the tests would miss a change."""

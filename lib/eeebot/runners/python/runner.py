@@ -20,6 +20,7 @@ from eeebot.settings.instance import GateSettings
 
 if TYPE_CHECKING:
     from eeebot.runners.inspection import Inspection, Work
+    from eeebot.runners.linters import Linter
 
 TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini")
@@ -51,6 +52,9 @@ class Python(Runner):
     tooling = ("noxfile.py", "tasks.py", "versioneer.py")
     selects_by_lines = True
     chance = CHANCE
+    runs_scripts = "python"
+    # Python exits 1 on an exception and on a syntax error, as a script with findings does.
+    crash = r'^(Traceback \(most recent call last\):|  File ".*", line \d+$)'
     routine_commands = r"(python -m )?(pytest|py_compile)( .*)?|python"
 
     def applies_to(self, paths: Collection[str]) -> bool:
@@ -172,6 +176,11 @@ class Python(Runner):
         from eeebot.runners.python import withholding
 
         return withholding.without(source, names)
+
+    def linters(self) -> Sequence["Linter"]:
+        from eeebot.runners.python import linters
+
+        return linters.LINTERS
 
     def require_fit(self, sandbox: BareSandbox, paths: Collection[str]) -> None:
         from eeebot.runners.python import adopting
