@@ -74,6 +74,18 @@ def test_tap_as_shell_scripts_write_it():
     assert parsed(text, "tap").tests["two"].detail == "wanted 3"
 
 
+def test_tapes_assertions_go_by_the_name_of_their_test():
+    """Otherwise a new test would renumber every assertion after it."""
+    same = "should be strictly equal"
+    points = f"# total\nok 1 {same}\nnot ok 2 {same}\n# count\n# of none\nok 3 {same}\n"
+
+    assert statuses(f"TAP version 13\n{points}\n1..3\n# tests 3\n# pass  2\n", "tap") == {
+        f"total/{same}": "passed",
+        f"total/{same}[2]": "failed",
+        f"of none/{same}": "passed",
+    }
+
+
 def test_junit_behind_a_banner_and_with_colours():
     failure = '<failure message="no">\x1b[31mno\x1b[0m, 3</failure>'
     text = f'> test\n<testsuite name="s"><testcase name="t">{failure}</testcase></testsuite>\nDone'

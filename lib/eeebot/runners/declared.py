@@ -74,6 +74,9 @@ def _run(scratch: Scratch, check: CheckSettings, seconds: float) -> Report:
     elif result.status != 0 and not report.failures():  # Some tools leave a failure out.
         detail = f"It {result.ending}, though no test failed.\n{ran.said}"
         report.tests[file] = outcome("failed", detail)
+    root = f"{scratch.seen_at}/"  # The model knows a file by its path from the top.
+    for name, each in report.failures().items():
+        report.tests[name] = each._replace(detail=each.detail.replace(root, ""))
     report.output = "" if trouble and trouble.cause == "no_tool" else ran.said
     report.seconds = result.seconds
     report.seconds_by_file = {file: result.seconds}

@@ -11,12 +11,13 @@ from eeebot.runners.report import COLOUR, MAX_DETAIL
 _POINT = re.compile(r"(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?")
 _PLAN = re.compile(r"1\.\.(\d{1,9})(?: *#.*)?")
 _DIRECTIVE = re.compile(r"(?:^|(?<= ))# *(?:(skip|todo\b)|time=)", re.IGNORECASE)
+_TAPE = re.compile(r"^# tests \d+\r?\n# pass  \d+", re.MULTILINE)
 _INDENT = 4
 
 
 @dataclass
 class _Point:
-    title: str
+    titles: tuple[str, ...]
     status: str
     detail: list[str] = field(default_factory=list)
     children: list["_Point"] = field(default_factory=list)
@@ -36,8 +37,8 @@ class _Level:
 
 
 def read(content: bytes) -> Iterator[Case]:
-    reader = _Reader()
-    lines = COLOUR.sub("", content.decode("utf-8-sig", "replace")).split("\n")
+    text = COLOUR.sub("", content.decode("utf-8-sig", "replace"))
+    reader, lines = _Reader(has_headings=bool(_TAPE.search(text))), text.split("\n")
     if _POINT.fullmatch(lines[-1].strip()):
         raise UnreadableError("is cut off: its last test has no line end")
     for line in lines:
@@ -48,7 +49,7 @@ def read(content: bytes) -> Iterator[Case]:
 def _cases(points: list[_Point], parents: tuple[str, ...]) -> Iterator[Case]:
     """A group is a test of its own only if it fails while nothing in it does."""
     for point in points:
-        titles = (*parents, point.title)
+        titles = (*parents, *point.titles)
         inner = list(_cases(point.children, titles))
         if point.status == "skipped":
             inner = [case._replace(status="skipped") for case in inner]
@@ -60,7 +61,10 @@ def _cases(points: list[_Point], parents: tuple[str, ...]) -> Iterator[Case]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, has_headings: bool) -> None:
+        """Tape names a test in a comment, and gives most of its assertions one of a few titles."""
+        self._has_headings = has_headings
+        self._heading: tuple[str, ...] = ()
         self._levels = [_Level()]  # By depth.
         self._count = 0
         self._last: _Point | None = None
@@ -97,9 +101,10 @@ class _Reader:
 
     def _take_comment(self, text: str) -> None:
         """Shell and Perl tools explain a failure after it. Node prints a crash before it."""
-        if text.startswith("# Subtest") or len(self._comments) > MAX_DETAIL:
-            return
-        self._comments.append(text[2:])
+        if self._has_headings:
+            self._heading = (text[2:],)
+        elif not text.startswith("# Subtest") and len(self._comments) <= MAX_DETAIL:
+            self._comments.append(text[2:])
 
     def _take_statement(self, text: str, depth: int) -> None:
         if point := _POINT.fullmatch(text):
@@ -120,7 +125,7 @@ class _Reader:
         status = "failed" if found[1] else "passed"
         self._explain_the_last()
         point = _Point(
-            title.strip() or f"test {len(level.points) + 1}",
+            (*self._heading, title.strip() or f"test {len(level.points) + 1}"),
             "skipped" if directive and directive[1] else status,
             self._comments,
             self._close_below(depth),
