@@ -65,6 +65,16 @@ def test_each_folder_has_its_runner_and_a_missing_tool_stops_only_its_own(tmp_pa
         )
 
 
+def test_init_says_whose_packages_are_missing_and_how_to_get_them(tmp_path):
+    require("cargo")
+    needy = {"Cargo.toml": CARGO.files["Cargo.toml"] + '[dependencies]\nnot-fetched = "1"\n'}
+    project = Project.create(tmp_path, SHELF_FILES | below("engine", CARGO.files | needy))
+
+    (note,) = (each for each in init(project.root).notes if "not-fetched" in each)
+
+    assert "cargo test in engine/" in note and "cargo fetch" in note and "without: [rust]" in note
+
+
 def test_what_is_not_installed_or_built_is_one_error_and_no_demand(tmp_path):
     require("node")
     package = {"scripts": {"test": "node --test"}, "dependencies": {"left-pad": "1"}}
@@ -129,6 +139,13 @@ def test_a_commands_test_may_go_only_with_leave(tmp_path):
     with gate_of(tmp_path, files) as gate:
         assert gate.judge(fewer, kind="priority")["result"] == "needs_person"
         assert gate.judge(fewer, kind="priority", may_change_tests=["tests/"])["result"] == "green"
+
+
+def test_a_commands_failure_names_its_file_from_the_top(tmp_path):
+    check = {"name": "tap", "run": 'echo "1..1\nnot ok 1 one\n# $PWD/tests/a:3"', "format": "tap"}
+
+    with gate_of(tmp_path, {"eeebot.yaml": json.dumps({"gate": {"checks": [check]}})}) as gate:
+        assert report_on(gate).of("check:tap::one").detail == "tests/a:3"
 
 
 def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):

@@ -42,7 +42,8 @@ def notes(instance: Instance, trial: Trial) -> Iterator[str]:
         yield from (f"eeebot does not run {path}. {_NAME_A_COMMAND}" for path in tests[:1])
     read = reader(repository, paths)
     for runner in runners if report.tests or can_start else ():
-        if why := runner.why_not_ready(instance.root, paths, read):
+        is_stuck = report.could_not_run and report.could_not_run.runner == runner.name
+        if why := runner.why_not_ready(instance.root, paths, read) or (is_stuck and report.problem):
             way_out = f"Or commit `without: [{runner.name}]` under `gate:` in {SETTINGS_FILE}."
             yield f"Some tests cannot run: {why}. {runner.how_to_install} {way_out}"
         yield from runner.advice(Checks(instance).sandbox, paths, report)

@@ -97,7 +97,7 @@ def _examples(first: Defect, others: list[Defect]) -> str:
 def _cannot_run(trouble: CouldNotRun, output: str, runners: Sequence[Runner]) -> EeebotError:
     last_words = one_line(" ".join(output.strip().splitlines()[-4:]), 300)
     cause = f"the tests cannot run: {trouble.why}" + (f" ({last_words})" if last_words else "")
-    how_to_install = " ".join(runner.how_to_install for runner in runners)
+    how_to_install = " ".join(r.how_to_install for r in runners if trouble.runner in ("", r.name))
     return EeebotError(cause, _REMEDIES.get(trouble.cause, how_to_install))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eeebot.base.errors import EeebotError
-from eeebot.base.text import clip
+from eeebot.base.text import clip, one_line
 from eeebot.git.repository import Entry
 from eeebot.runners import locating
 from eeebot.runners.report import COLOUR, CouldNotRun, Report, TestResult, file_of
@@ -68,6 +68,11 @@ class Project(NamedTuple):
         output = self._plain(result.output)
         report.output = clip(output, 3000)
         return result._replace(output=output), self._plain(written.decode(errors="replace"))
+
+    def lacks(self, tool: str, complaint: str) -> CouldNotRun:
+        """Beside other projects' results, a complaint alone would not say whose it is."""
+        where = f" in {self.folder}" if self.folder else ""
+        return no_tool(f"{tool}{where} stops with: {one_line(complaint, 200)}")
 
     def anchored(self, test: str, result: TestResult) -> TestResult:
         """Tools name a file from the test's folder or the project's, and the model from the top."""
@@ -133,13 +138,15 @@ class ProjectRunner(Runner):
         for project in self._each(scratch, settings, files, skip):
             if self.name not in scratch.toolchains:
                 why = self._why_no_toolchain(scratch.sandbox.repository.root)
-                return Report(could_not_run=no_tool(why or f"{self.program} has just changed"))
+                why = why or f"{self.program} has just changed"
+                return Report(could_not_run=CouldNotRun("no_tool", why, self.name))
             own = self.run_project(project)
             own.tests = {name: project.anchored(name, each) for name, each in own.tests.items()}
             own.found = len(own.tests)
             own.survey = {"modules": sorted({file_of(n) for n in own.tests if "::" in n})}
             if own.could_not_run and own.could_not_run.cause == "no_tool":
                 own.output = ""  # The cause says it all.
+                own.could_not_run = own.could_not_run._replace(runner=self.name)
             records_lines &= own.lines is not None
             report.add(own)
         report.lines = report.lines if records_lines else None

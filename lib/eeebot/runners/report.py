@@ -35,6 +35,7 @@ class CouldNotRun(NamedTuple):
 
     cause: Literal["prepare", "stopped", "no_tool", "broken"]
     why: str
+    runner: str = ""  # The one that lacks its tool or its packages, if that is known.
 
 
 class Survey(TypedDict, total=False):

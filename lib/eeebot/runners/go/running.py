@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from eeebot.base.text import clip, one_line
+from eeebot.base.text import clip
 from eeebot.runners import projects
 from eeebot.runners.projects import Project
 from eeebot.runners.report import OUTSIDE, CouldNotRun, Lines, Report, TestResult, file_of, outcome
@@ -152,7 +152,7 @@ def _start(module: _Module, report: Report, arguments: str) -> tuple[_Events, st
     build = events.words("")
     report.output = clip(build, 3000) or report.output
     if lack := _LACKING.search(build):
-        report.could_not_run = projects.no_tool(one_line(lack[0], 200))
+        report.could_not_run = project.lacks("go test", lack[0])
         return events, ""
     if not result.stopped:
         tests |= _failed_packages(module, events, tests)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from eeebot.base.text import clip, one_line
+from eeebot.base.text import clip
 from eeebot.runners import projects
 from eeebot.runners.projects import Project
 from eeebot.runners.report import CouldNotRun, Report, TestResult, by_name, file_of, outcome
@@ -49,7 +49,7 @@ def run(project: Project) -> Report:
         why = f"more than {projects.MAX_RESTARTS} tests crashed"
         report.could_not_run = CouldNotRun("broken", why)
     if not results and (lack := _LACKING.search(text)):
-        report.could_not_run = projects.no_tool(one_line(lack[0].removeprefix("error: "), 200))
+        report.could_not_run = project.lacks("cargo test", lack[0].removeprefix("error: "))
     elif not result.stopped and '{"reason":"build-finished","success":false}' in text:
         report.tests[manifest] = outcome("uncollectable", _complaints(text))
     elif result.stopped or (result.status and not report.failures()):
