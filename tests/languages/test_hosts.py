@@ -141,11 +141,22 @@ def test_a_commands_test_may_go_only_with_leave(tmp_path):
         assert gate.judge(fewer, kind="priority", may_change_tests=["tests/"])["result"] == "green"
 
 
-def test_a_commands_failure_names_its_file_from_the_top(tmp_path):
-    check = {"name": "tap", "run": 'echo "1..1\nnot ok 1 one\n# $PWD/tests/a:3"', "format": "tap"}
+def test_a_tap_run_that_dies_midway_is_a_defect_that_can_be_mended(tmp_path):
+    check = {"name": "tap", "run": "sh run.sh", "format": "tap"}
+    files = {
+        "eeebot.yaml": json.dumps({"surface": ["."], "gate": {"checks": [check]}}),
+        "run.sh": "sh tests/a.sh\n",
+        "tests/a.sh": "echo ok 1 one; . src/two.sh; echo ok 2 two; echo 1..2\n",
+        "src/two.sh": 'echo "at $PWD/src/two.sh:1" >&2; exit 3\n',
+    }
 
-    with gate_of(tmp_path, {"eeebot.yaml": json.dumps({"gate": {"checks": [check]}})}) as gate:
-        assert report_on(gate).of("check:tap::one").detail == "tests/a:3"
+    with gate_of(tmp_path, files) as gate:
+        report = report_on(gate)
+        assert statuses(report) == {"check:tap": "failed"} and not report.problem
+        assert "at src/two.sh:1" in report.of("check:tap").detail
+        assert gate.judge({"src/two.sh": "true\n"}, kind="defect")["fixed"] == ["check:tap"]
+        assert "cut off" in gate.says({"src/two.sh": "exit 0\n"}, kind="defect")
+        assert report_on(gate, {"tests/a.sh": "echo no such module; exit 1\n"}).problem
 
 
 def test_with_no_way_to_test_a_change_needs_a_person(tmp_path):

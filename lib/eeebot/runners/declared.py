@@ -100,6 +100,10 @@ def _parsed(scratch: Scratch, check: CheckSettings, ran: "Outcome") -> Report:
         return _broken(f"wrote no {check['report']}")
     read = tap.read if check["format"] == "tap" else junit.read
     report = cases.report_of(read, ran.reports, name)
+    has_died = report.problem and ran.result.status and read is tap.read
+    if has_died and any(map(tap.is_unfinished, ran.reports)):
+        detail = f"It {ran.result.ending} in the middle of its tests.\n{ran.said}"
+        return Report({file: outcome("failed", detail)})
     if report.problem or not report.tests:
         return _broken(f"gave no result: {report.problem or 'the report has no tests'}")
     # A file that does not load, or a broken fixture, is listed only while it fails.

@@ -15,6 +15,10 @@ _TAPE = re.compile(r"^# tests \d+\r?\n# pass  \d+", re.MULTILINE)
 _INDENT = 4
 
 
+class _UnfinishedError(UnreadableError):
+    """Tests began, and the report ends before they do."""
+
+
 @dataclass
 class _Point:
     titles: tuple[str, ...]
@@ -29,10 +33,11 @@ class _Level:
     planned: int | None = None
 
     def finished(self, needs_a_plan: bool = False) -> list[_Point]:
+        error = _UnfinishedError if self.points else UnreadableError
         if self.planned is None and needs_a_plan:
-            raise UnreadableError("is cut off, or is not TAP: it has no plan, such as 1..3")
+            raise error("is cut off, or is not TAP: it has no plan, such as 1..3")
         if self.planned not in (None, len(self.points)):
-            raise UnreadableError(f"plans {self.planned} tests, and has {len(self.points)}")
+            raise error(f"plans {self.planned} tests, and has {len(self.points)}")
         return self.points
 
 
@@ -44,6 +49,15 @@ def read(content: bytes) -> Iterator[Case]:
     for line in lines:
         reader.take(line.rstrip())
     return _cases(reader.finished(), ())
+
+
+def is_unfinished(content: bytes) -> bool:
+    """Tape and Perl's tools stop so when the code under test throws."""
+    try:
+        read(content)
+    except UnreadableError as error:
+        return isinstance(error, _UnfinishedError)
+    return False
 
 
 def _cases(points: list[_Point], parents: tuple[str, ...]) -> Iterator[Case]:
