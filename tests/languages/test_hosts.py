@@ -12,6 +12,7 @@ from eeebot.adopt import linters
 from eeebot.adopt.init import init
 from eeebot.base.errors import EeebotError
 from eeebot.checks import causes
+from eeebot.checks.comparing import unmet
 from eeebot.checks.heldout_checker import HeldOut
 from eeebot.checks.running import Checks
 from eeebot.checks.suite import Run, open_to_chance
@@ -246,7 +247,12 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
         "cart/a_test.go": f"{head}func TestPanics(t *testing.T) {{ panic(1) }}\n",
         "cart/b_test.go": f"{head}func TestLater(t *testing.T) {{\n"
         't.Run("one", func(t *testing.T) { t.Error(total(nil)) })\n}\n',
-        "broken/d_test.go": "package cart\n",
+        "bare/main.go": "package main\n\nfunc main() { nothing() }\n",
+        # None of these three has a test that would pass here, once the package is mended.
+        "broken/a_test.go": f"{head}func BenchmarkIt(b *testing.B) {{}}\n",
+        "broken/b_test.go": f"//go:build slow\n\n{head}func TestSlow(t *testing.T) {{}}\n",
+        "broken/b_windows_test.go": f"{head}func TestWindows(t *testing.T) {{}}\n",
+        "broken/d_test.go": f"{head}func TestFine(t *testing.T) {{}}\n",
         "broken/c_test.go": f"{head}func TestBroken(t *testing.T) {{ nothing() }}\n",
     }
     with gate_of(tmp_path / "shop", files) as gate:
@@ -258,6 +264,7 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
         report = report_on(gate)
 
         assert statuses(report) == {
+            "bare/main.go": "uncollectable",
             "broken/c_test.go": "uncollectable",
             "broken/d_test.go": "uncollectable",
             "cart/a_test.go::TestPanics": "failed",
@@ -267,8 +274,27 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
         assert "cart/b_test.go:5" in report.of("cart/b_test.go::TestLater").detail
         broken = ["broken/c_test.go", "broken/d_test.go"]
         assert list(causes.groups(report, broken)) == [broken]
+        mended = report_on(gate, {"bare/main.go": "package main\n\nfunc main() {}\n"})
+        assert not any(unmet(["bare/main.go"], report, mended))
+        assert any(unmet(["bare/main.go"], report, report))
         (tmp_path / "modules").rename(tmp_path / "elsewhere")
         assert report_on(gate).could_not_run.cause == "no_tool"
+
+
+def test_recording_lines_does_not_make_gos_commands_clash(tmp_path):
+    require("go")
+    command = (
+        'package main\n\nimport "flag"\n\nvar v = flag.Bool("v", false, "")\n\nfunc main() {}\n'
+    )
+    files = GO.files | {"cmd/a/main.go": command, "cmd/b/main.go": command}
+
+    with gate_of(tmp_path, files) as gate:
+        checks = Checks(gate.instance, gate.instance.settings(gate.base)["gate"])
+        report, rounds = report_on(gate), Run(checks, gate.base).repeat([GO.test])
+
+    assert GO.test in report.passes() and not report.failures(), report.output
+    assert 6 in report.lines[GO.tests][GO.code]
+    assert {each[GO.test].status for each in rounds} == {"passed"}
 
 
 @pytest.fixture

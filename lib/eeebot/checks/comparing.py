@@ -104,7 +104,8 @@ def unmet(required: Collection[str], base: Report, candidate: Report) -> Iterato
                 yield finding("check", cause, candidate.of(cause), remedy)
                 break
         else:
-            if candidate.passes().isdisjoint(names):
+            needs_a_pass = not table.of_test(wanted).need_only_compile(wanted)
+            if needs_a_pass and candidate.passes().isdisjoint(names):
                 first = next((name for name in names if name in candidate.tests), wanted)
                 yield finding("check", first, candidate.of(first), remedy)
 

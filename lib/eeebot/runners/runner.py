@@ -159,6 +159,10 @@ class Runner(ABC):
         """The start of the names of the tests that stand or fall with the file or folder `name`."""
         return f"{name}/"
 
+    def need_only_compile(self, name: str) -> bool:
+        """Whether a failure goes by this name since its code has no test that could pass."""
+        return False
+
     def diagnose(
         self, repository: Repository, commit: str, report: Report, surface: Sequence[str]
     ) -> dict[str, Lack]:

@@ -76,6 +76,9 @@ class Go(ProjectRunner):
         packages = re.findall(r'/([^/"]+)"', "".join(_IMPORTS.findall(text)))
         return [f"go:/{posixpath.dirname(path)}", *(f"go:{name}" for name in packages)]
 
+    def need_only_compile(self, name: str) -> bool:
+        return "::" not in name and not self.is_test_module(name)
+
     def test_commands(self, paths: Collection[str], read: Read) -> list[str]:
         return [in_folder(folder, "go test ./...") for folder in self.folders(paths)]
 

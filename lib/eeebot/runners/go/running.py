@@ -10,8 +10,15 @@ from eeebot.base.text import clip
 from eeebot.runners import projects
 from eeebot.runners.projects import Project
 from eeebot.runners.report import OUTSIDE, CouldNotRun, Lines, Report, TestResult, file_of, outcome
+from eeebot.sandbox.process import Result
 
 _TEST = re.compile(r"^func +((?:Test|Fuzz|Example)\w*) *\(", re.MULTILINE)
+_RUNS = re.compile(r"^func +(Test(?!Main\b)|Fuzz)|^\s*// (Unordered o|O)utput:", re.MULTILINE)
+_TAG = re.compile(r"^//(go:build| \+build) ", re.MULTILINE)
+_FOR_A_SYSTEM = re.compile(
+    r"_(aix|android|darwin|dragonfly|\w+bsd|illumos|ios|js|plan9|solaris|wasip1|windows|zos"
+    r"|386|amd64|arm(64)?|loong64|mips\w*|ppc64(le)?|riscv64|s390x|wasm)_test\.go$"
+)
 _MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _IGNORED = re.compile(r"(^|/)([._]|testdata/|vendor/)")
 _BLOCK = re.compile(r"^(\S+\.go):(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)$", re.MULTILINE)
@@ -53,6 +60,18 @@ class _Module:
         function, _, case = test.partition("/")
         unknown = f"{self.path_of(f'{package}/_test.go')}::{function}"
         return self.tests.get((package, function), unknown) + (f"[{case}]" if case else "")
+
+    def answering_for(self, package: str) -> list[str]:
+        """The files that a package's failure goes by. Once it is mended, their tests must pass.
+
+        So each must have a test that is sure to be built. With none, it is a file of the code.
+        """
+        folder = self.path_of(package).rstrip("/")
+        files = [path for path in self.sources if path.rpartition("/")[0] == folder]
+        tests = [path for path in files if path.endswith("_test.go")]
+        texts = {path: self.project.read(path) for path in tests if not _FOR_A_SYSTEM.search(path)}
+        sure = [p for p, text in texts.items() if _RUNS.search(text) and not _TAG.search(text)]
+        return sure or [*(path for path in files if path not in tests), *tests][:1]
 
     def arguments_for(self, keys: Collection[tuple[str, str]]) -> str:
         packages = sorted({package for package, _ in keys})
@@ -137,22 +156,16 @@ def _start(module: _Module, report: Report, arguments: str) -> tuple[_Events, st
 
     A repeat is instrumented too, since it can then use what the first run compiled.
     """
-    project = module.project
-    limit = project.settings["timeout_seconds"] // 2 or 1
-    result, text = project.shell(
-        f"go test -json -count=1 -timeout {limit}s -coverpkg=./... {arguments} "
-        '> "$TMPDIR/report" 2>&1; status=$?; '
-        '{ echo; echo "{}"; cat "$TMPDIR/lines"; } >> "$TMPDIR/report" 2> /dev/null; exit $status',
-        report,
-        {"rounds": projects.ROUNDS_SCRIPT},
-    )
-    text, _, profile = text.rpartition("\n{}\n") if not result.stopped else (text, "", "")
-    events = _Events(module, text)
+    result, events, profile = _go_test(module, report, f"-coverpkg=./... {arguments}")
+    if not events.started and not result.stopped:
+        # To record all packages, older versions link them all into each test program. That
+        # fails if one does not compile, or if two commands define the same flag.
+        result, events, profile = _go_test(module, report, f"-cover {arguments}")
     tests = dict(events.results)
     build = events.words("")
     report.output = clip(build, 3000) or report.output
     if lack := _LACKING.search(build):
-        report.could_not_run = project.lacks("go test", lack[0])
+        report.could_not_run = module.project.lacks("go test", lack[0])
         return events, ""
     if not result.stopped:
         tests |= _failed_packages(module, events, tests)
@@ -163,6 +176,18 @@ def _start(module: _Module, report: Report, arguments: str) -> tuple[_Events, st
     return events, profile
 
 
+def _go_test(module: _Module, report: Report, arguments: str) -> tuple[Result, _Events, str]:
+    limit = module.project.settings["timeout_seconds"] // 2 or 1
+    result, text = module.project.shell(
+        f'go test -json -count=1 -timeout {limit}s {arguments} > "$TMPDIR/report" 2>&1; status=$?; '
+        '{ echo; echo "{}"; cat "$TMPDIR/lines"; } >> "$TMPDIR/report" 2> /dev/null; exit $status',
+        report,
+        {"rounds": projects.ROUNDS_SCRIPT},
+    )
+    text, _, profile = text.rpartition("\n{}\n") if not result.stopped else (text, "", "")
+    return result, _Events(module, text), profile
+
+
 def _failed_packages(
     module: _Module, events: _Events, tests: dict[str, TestResult]
 ) -> dict[str, TestResult]:
@@ -170,13 +195,13 @@ def _failed_packages(
     build = events.words("")
     failed = {package for package, end in events.packages.items() if end == "fail"}
     failed.update(re.findall(r"^FAIL\s+(\S+) \[\w+ failed\]", build, re.MULTILINE))
+    # Of a package with no tests, older versions print only the compiler's words.
+    failed.update(re.findall(r"^# (\S+)\n\S+\.go:\d+(?!.*warning)", build, re.MULTILINE))
     failed.update(re.findall(r"^# (\S+)$", build, re.MULTILINE) if not failed else ())
     blamed = {file_of(name).rpartition("/")[0] for name, each in tests.items() if each.is_failure}
     found = {}
     for package in (each for each in failed if module.path_of(each).rstrip("/") not in blamed):
-        folder = module.path_of(package).rstrip("/")
-        files = [path for path in module.sources if path.rpartition("/")[0] == folder]
-        for path in [each for each in files if each.endswith("_test.go")] or files[:1]:
+        for path in module.answering_for(package):
             found[path] = outcome("uncollectable", build + events.words(package))
     return found
 
