@@ -269,3 +269,16 @@ def test_what_a_person_reverted_comes_back_only_through_a_person(landed, model):
     assert "reverted by" in landed.eeebot("show", merged["id"]).partition("\n")[0]
     assert "Should it be done again" in landed.eeebot("status")
     landed.eeebot("site", "--out", landed.root.with_name("site"))
+
+
+def test_a_new_shared_fixture_is_not_warned_against_and_lands_once_approved(project, model):
+    fixture = "import pytest\n\n\n@pytest.fixture\ndef basket():\n    return [1]\n"
+    wish(project, "Share a basket among the tests")
+    adding = write("tests/conftest.py", fixture)
+    model.will(propose("Share a basket", ["tests/conftest.py"]), adding, finish(), finish())
+
+    record = project.cycle()
+
+    assert record["outcome"] == "in_review" and "off limits" not in str(model.requests)
+    project.eeebot("approve", record["id"])
+    assert project.read("tests/conftest.py") == fixture
