@@ -138,6 +138,22 @@ def test_old_ledgers_verdicts_and_drafts_go(project):
     assert not list(project.private.glob("spent/2001*"))
 
 
+def test_the_loops_old_moves_leave_the_states_reflog_and_a_persons_stay(project):
+    state = project.root / "eeebot-state"
+    project.git("-C", state, "commit", "--allow-empty", "-m", "By hand")
+    of_main = project.git("reflog", "main")
+    wait(hours=25)
+    project.eeebot("pause")
+
+    job(project, "archive")
+
+    for name in ("eeebot/state", "HEAD"):
+        newest, by_hand = project.git("-C", state, "reflog", "--format=%gs", name).splitlines()
+        assert newest.startswith("eeebot: pause") and by_hand == "commit: By hand"
+    assert "eeebot: " in of_main and project.git("reflog", "main") == of_main
+    project.assert_sound()
+
+
 def test_a_cache_that_has_grown_is_emptied(project):
     with open_instance(project.root) as instance:
         cache = instance.cache

@@ -8,7 +8,7 @@ from pathlib import Path
 from eeebot.agent import transcripts
 from eeebot.base import clock, locks
 from eeebot.base.text import count
-from eeebot.git import packing
+from eeebot.git import packing, reflog
 from eeebot.git.checkout import checkouts
 from eeebot.state import flight as flights
 from eeebot.state import promotions
@@ -16,6 +16,7 @@ from eeebot.state.cycles import KEPT
 from eeebot.state.history import History
 from eeebot.state.instance import Instance
 from eeebot.state.records import Cycle
+from eeebot.state.store import BRANCH
 
 OLD = timedelta(hours=24)
 MAX_CACHE_BYTES = 64 * 2**20
@@ -33,6 +34,7 @@ def run(instance: Instance, close_cycle: Callable[[Instance], str]) -> str:
             *_close_stuck(instance, close_cycle),
             *_drop_branches(instance),
         ]
+        _expire_reflog(instance)
         if packed := packing.pack_loose(instance.repository):
             news.append(f"packed {count(packed, 'object')}")
     return "; ".join(news) or "nothing to do"
@@ -126,6 +128,13 @@ def is_spent(cycle: Cycle, now: datetime) -> bool:
         return False
     ended = cycle["review"].get("decided") if "review" in cycle else None
     return (ended or cycle["finished"]) < clock.stamp(now - (OLD if "merge" in cycle else KEPT))
+
+
+def _expire_reflog(instance: Instance) -> None:
+    """The state's own history holds each of these moves, and the host may never run `git gc`."""
+    git_dir, private = instance.repository.git_dir, instance.private
+    with locks.hold(private, "state"):
+        reflog.expire(git_dir, f"refs/heads/{BRANCH}", clock.now() - OLD, private)
 
 
 def _tidy(instance: Instance) -> Iterator[str]:
