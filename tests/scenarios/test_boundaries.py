@@ -129,6 +129,7 @@ def run(name):
     test += "".join(f"def test_{name}(): run({name!r})\n" for name in imports)
     files = {f"scripts/{name}.py": f"import {module}\n" for name, module in imports.items()}
     files |= {"lib/prices/__init__.py": "", "requirements.txt": "left-pad\n"}
+    files[".gitignore"] = "/prices.py\n"  # As if a build made it.
     project.commit(files | {"tests/test_scripts.py": test})
     project.configure(surface=["scripts/", "tests/"])
 

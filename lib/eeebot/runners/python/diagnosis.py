@@ -70,12 +70,15 @@ def what_is_missing(detail: str, paths: Collection[str], ignored: Ignores) -> st
     is_in_pytest = not _FRAME_OF_A_CHILD.search(detail)
     for module in (*_NO_MODULE.findall(detail), *modules):
         stem = module.replace(".", "/")
-        for root in _import_roots(paths, module.partition(".")[0]):
+        roots = list(_import_roots(paths, module.partition(".")[0]))
+        is_tracked = any(f"{root}{stem}/__init__.py" in paths for root in roots)
+        for root in roots:
             if any(root + stem + suffix in paths for suffix in _COMPILED):
                 return f"the extension {module} is not built"
             if is_in_pytest and root and module == stem and f"{root}{stem}/__init__.py" in paths:
                 return f"the package {root}{stem} is not installed"
-            wanted.append(f"{root}{stem}.py")
+            if not is_tracked:
+                wanted.append(f"{root}{stem}.py")
     for path in wanted:
         folders = (f"{folder}/" for folder in PurePosixPath(path).parents[:-1])
         if path not in paths and any(each in ignored for each in (path, *folders)):
