@@ -56,7 +56,7 @@ def waiting(waiting_once, tmp_path):
 def test_work_stays_the_loops_when_a_person_squashes_it(waiting):
     def is_the_loops():
         with open_instance(waiting.root) as instance:
-            return loop_wrote_file(instance.repository, instance.tip(), PRICE)
+            return loop_wrote_file(instance, instance.tip(), PRICE)
 
     waiting.git("merge", "--squash", waiting.branch)
     waiting.git("commit", "--no-verify", "-m", "Three decimals")

@@ -5,44 +5,51 @@ from collections.abc import Callable
 from itertools import islice
 
 from eeebot.git import messages
-from eeebot.git.repository import CommitInfo, Entry, Repository
+from eeebot.git.path_log import Step, path_log
+from eeebot.git.repository import Entry, Repository
 from eeebot.state.cycles import REVIEWED
+from eeebot.state.instance import Instance
 
 # What has stood through this many commits is the project's own, whoever wrote it.
 MAX_COMMITS = 500
 
 
-def loop_wrote_file(repository: Repository, commit: str, path: str) -> bool:
+def loop_wrote_file(instance: Instance, commit: str, path: str) -> bool:
     """Whether the file's latest change was a cycle's."""
-    latest = repository.entry(commit, path)
-    return _loop_brought(repository, commit, path, lambda entry: entry == latest)
+    latest = instance.repository.entry(commit, path)
+    return _loop_brought(instance, commit, path, lambda entry: entry == latest)
 
 
-def loop_wrote_test(repository: Repository, commit: str, test: str) -> bool:
+def loop_wrote_test(instance: Instance, commit: str, test: str) -> bool:
     """`test` is a test function, or a file of them."""
     path, _, inner = test.partition("::")
     if not inner:
-        return _loop_brought(repository, commit, path, lambda entry: True)
+        return _loop_brought(instance, commit, path, lambda entry: True)
     name = re.compile(rb"\b%s\b" % re.escape(re.split(r"::|\.", inner)[-1].encode()))
-    return _loop_brought(
-        repository, commit, path, lambda e: bool(name.search(repository.read(e.id)))
-    )
+    read = instance.repository.read
+    return _loop_brought(instance, commit, path, lambda entry: bool(name.search(read(entry.id))))
 
 
 def _loop_brought(
-    repository: Repository, commit: str, path: str, has_it: Callable[[Entry], bool]
+    instance: Instance, commit: str, path: str, has_it: Callable[[Entry], bool]
 ) -> bool:
     """True too for what is of unknown origin, such as a test that the file only inherits."""
-    brought_by, known = None, None
-    for each in islice(repository.first_parents(commit), MAX_COMMITS):
-        entry = repository.entry(each.id, path)
-        if not entry or (entry != known and not has_it(entry)):
-            return brought_by is None or _lands_a_cycle(repository, brought_by, each)
-        brought_by, known = each, entry
+    repository = instance.repository
+
+    def is_in(commit: str) -> bool:
+        entry = repository.entry(commit, path)
+        return entry is not None and has_it(entry)
+
+    if not is_in(commit):
+        return True
+    for step in islice(path_log(repository, instance.cache, commit), MAX_COMMITS):
+        if path in step.paths and not is_in(step.parent):
+            return _lands_a_cycle(repository, step)
     return False
 
 
-def _lands_a_cycle(repository: Repository, commit: CommitInfo, parent: CommitInfo) -> bool:
+def _lands_a_cycle(repository: Repository, step: Step) -> bool:
     """A person's merge or squash of a review may name no cycle, but brings its record."""
-    before, after = (repository.entry(each.id, REVIEWED) for each in (parent, commit))
-    return bool(messages.trailer(commit.message, "cycle")) or after not in (None, before)
+    before, after = (repository.entry(each, REVIEWED) for each in (step.parent, step.id))
+    names_one = messages.trailer(repository.commit_info(step.id).message, "cycle")
+    return bool(names_one) or after not in (None, before)

@@ -192,5 +192,5 @@ def _was_real(instance: Instance, finding: Validator) -> bool:
     """The loop can plant a fault, so it must have passed and then objected to a person's work."""
     named = {p.removeprefix("./") for p in re.findall(r"[\w./-]+\.\w+", finding["evidence"])}
     return "was_clean" in finding and not all(
-        loop_wrote_file(instance.repository, finding["since"], path) for path in named
+        loop_wrote_file(instance, finding["since"], path) for path in named
     )

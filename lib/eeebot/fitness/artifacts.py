@@ -70,14 +70,11 @@ def _ledger(
     ledger = {path: artifact.copy() for path, artifact in earlier.items()}
     for cycle in history:
         effect, finished = cycle.get("effect", {}), cycle["finished"]
-        tree = cycle["gate"]["tree"] if "merge" in cycle and "gate" in cycle else None
-        has_landed = tree is not None and "executor" in cycle and repository.has(tree)
-        changed, made = (
-            cycle["executor"].get("files", []) if has_landed else [],
-            effect.get("made", []),
-        )
-        for path in changed:
-            if not (entry := repository.entry(tree, path)):
+        has_landed = {"merge", "gate", "executor"} <= cycle.keys()
+        changed = cycle["executor"].get("files", []) if has_landed else []
+        made = effect.get("made", [])
+        for path in (path for path in changed if path in made or path in ledger):
+            if not (entry := repository.entry(cycle["gate"]["tree"], path)):
                 continue
             is_code = (table.of_file(path) or path.endswith(".sh")) and not belongs_to_tests(path)
             if path in made and is_code and path not in ledger:

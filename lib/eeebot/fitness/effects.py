@@ -30,7 +30,7 @@ def of(
     changes = repository.changes(gate["base"], gate["tree"])
     if made := [path for path, change in changes.items() if not change.old]:
         effect["made"] = made
-    tests = (t for t in gate.get("fixed", []) if not loop_wrote_test(repository, gate["base"], t))
+    tests = (t for t in gate.get("fixed", []) if not loop_wrote_test(instance, gate["base"], t))
     if mended := list(islice(tests, MAX_TESTS)):
         effect["mended_tests"] = mended
     if "finding" in cycle["demand"].get("check", {}) and verdicts.is_proven(gate):
@@ -50,5 +50,5 @@ def _is_independent(instance: Instance, demand: Demand, base: str) -> bool:
     """A demand's command is the operator's or the harness's, unless it runs a validator."""
     scripts = {validators.demand_id(path): path for path in validators.scripts(instance)}
     if path := scripts.get(demand["id"]):
-        return not loop_wrote_file(instance.repository, base, path)
+        return not loop_wrote_file(instance, base, path)
     return demand["kind"] != "decay"

@@ -13,6 +13,7 @@ from eeebot.base import clock
 from eeebot.base.text import clip, digest, one_line
 from eeebot.gate.rules.reverted import changes_of, lines_of, without_tests
 from eeebot.git import messages
+from eeebot.git.path_log import Step, path_log
 from eeebot.git.repository import LOOP_IDENTITY, Change, CommitInfo, Repository
 from eeebot.landing import decisions
 from eeebot.landing.undoing import EntangledError, undo_file
@@ -40,7 +41,7 @@ def notice(instance: Instance) -> Iterator[str]:
         return
     history = History(instance)
     if was_moved:
-        suspects += _within_reach(repository, history, seen["tip"], tip, merges)
+        suspects += _within_reach(instance, seen["tip"], merges)
     for merge in dict.fromkeys(suspects):
         if history.is_named(merge) and (revert := _revert_of(instance, history, merge)):
             yield decisions.record(instance, revert)
@@ -56,25 +57,23 @@ def _was_moved_by_a_person(repository: Repository, since: str | None, tip: str) 
     return True
 
 
-def _within_reach(
-    repository: Repository, history: History, since: str | None, tip: str, merges: list[str]
-) -> Iterator[str]:
+def _within_reach(instance: Instance, since: str | None, merges: list[str]) -> Iterator[str]:
     """The commits that main's move may have undone. After a reset or a rewrite, that is any."""
-    line = list(islice(repository.first_parents(tip), MAX_SEARCHED))
-    on_main = {each.id for each in line}
-    yield from (merge for merge in merges if merge not in on_main)
+    line = islice(instance.repository.first_parents(instance.tip()), MAX_SEARCHED)
     new = list(takewhile(lambda each: each.id != since, line))
     yield from (each.id for each in new)
-    if older := [each for each in line[len(new) :] if history.is_named(each.id)]:
-        # Commit by commit, since a merge and its revert add up to no change.
-        touched = {path for each in new for path in _paths_of(repository, each)}
-        yield from (each.id for each in older if touched & _paths_of(repository, each))
+    if not new or new[-1].parents[:1] != [since]:
+        yield from merges
+        return
+    log = {step.id: step.paths for step in _log(instance, instance.tip())}
+    yield from (merge for merge in merges if merge not in log)
+    # Commit by commit, since a merge and its revert add up to no change.
+    touched = {path for each in new for path in log.get(each.id, ())}
+    yield from (commit for commit, paths in log.items() if not touched.isdisjoint(paths))
 
 
-def _paths_of(repository: Repository, commit: CommitInfo) -> set[str]:
-    """Where a shallow clone ends, a commit seems to add every file."""
-    parent = next(filter(repository.has, commit.parents[:1]), None)
-    return set(repository.changes(parent, commit.id))
+def _log(instance: Instance, commit: str) -> Iterator[Step]:
+    return islice(path_log(instance.repository, instance.cache, commit), MAX_SEARCHED)
 
 
 def _is_the_loops(commit: CommitInfo) -> bool:
@@ -87,7 +86,7 @@ def _revert_of(instance: Instance, history: History, merge: str) -> Cycle | None
     if not landed or landed["outcome"] != "integrated" or "executor" not in landed:
         return None
     changes = without_tests(changes_of(repository, landed))
-    if not changes or not _lacks(repository, tip, changes, merge) or history.revert_of(landed):
+    if not changes or not _lacks(instance, tip, changes, merge) or history.revert_of(landed):
         return None
     if not repository.has(merge) or not repository.is_ancestor(merge, tip):
         if _is_yet_to_arrive(instance, merge):
@@ -95,7 +94,7 @@ def _revert_of(instance: Instance, history: History, merge: str) -> Cycle | None
         why = f"{instance.main} was reset, or rewritten, to be without it."
         return _record(landed, repository.person(), why)
     later = takewhile(lambda commit: commit.id != merge, repository.first_parents(tip))
-    *_, commit = takewhile(lambda each: _lacks(repository, each.id, changes, merge), later)
+    *_, commit = takewhile(lambda each: _lacks(instance, each.id, changes, merge), later)
     if _is_the_loops(commit) or history.landed_as(commit.id):
         return None  # Later work of the loop's own.
     if not commit.parents or _moves(repository, commit, changes):
@@ -103,27 +102,24 @@ def _revert_of(instance: Instance, history: History, merge: str) -> Cycle | None
     return _record(landed, commit.author, f"{commit.id[:12]}: {commit.message.strip()}")
 
 
-def _lacks(repository: Repository, commit: str, changes: dict[str, Change], merge: str) -> bool:
+def _lacks(instance: Instance, commit: str, changes: dict[str, Change], merge: str) -> bool:
     """Whether undoing `changes` would leave that commit as it is."""
+    repository = instance.repository
     now = {path: repository.entry(commit, path) for path in changes}
     if any(now[path] == change.new for path, change in changes.items()):
         return False
     with suppress(EntangledError):
         return all(undo_file(repository, p, c, now[p]) == now[p] for p, c in changes.items())
-    return _says_it_reverts(repository, commit, merge)
+    later = takewhile(lambda step: step.id != merge, _log(instance, commit))
+    touching = (step.id for step in later if not changes.keys().isdisjoint(step.paths))
+    return repository.has(merge) and any(_says_it_reverts(repository, c, merge) for c in touching)
 
 
 def _says_it_reverts(repository: Repository, commit: str, merge: str) -> bool:
     """For a revert whose conflicts were settled by hand, which only its message gives away."""
-    if not repository.has(merge):
-        return False
     names = (merge, *repository.commit_info(merge).parents[1:])
-    line = takewhile(lambda each: each.id != merge, repository.first_parents(commit))
-    return any(
-        f"This reverts commit {name}" in each.message
-        for each in islice(line, MAX_SEARCHED)
-        for name in names
-    )
+    message = repository.commit_info(commit).message
+    return any(f"This reverts commit {name}" in message for name in names)
 
 
 def _moves(repository: Repository, commit: CommitInfo, changes: dict[str, Change]) -> bool:

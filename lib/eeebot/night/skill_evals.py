@@ -64,7 +64,7 @@ def _evaluate(instance: Instance, this: shift.Shift, name: str, version: str) ->
     except EeebotError as error:
         return _result(version, "invalid", str(error))
     result = _measure(instance, this, skill, version, cases)
-    result["cases_by"] = "loop" if loop_wrote_file(repository, instance.tip(), path) else "person"
+    result["cases_by"] = "loop" if loop_wrote_file(instance, instance.tip(), path) else "person"
     return result
 
 
