@@ -128,9 +128,7 @@ class Course:
         if not found:  # It is taken for a fault of the environment.
             return False
         lead = found[0]["test"]
-        group = {
-            each["test"] for each in found if lead in (each["test"], each.get("same_cause_as"))
-        }
+        group = {lead, *defects.with_the_same_cause(report, found, [lead])}
         failing = [name for name in report.failures() if function_of(name) in group]
         section = suspects.describe(self.repository, commit, report, failing) or ""
         spans = re.findall(rf"^{re.escape(fault.path)}, lines (\d+)-(\d+)", section, re.MULTILINE)
@@ -166,7 +164,7 @@ def main():
     parser.add_argument("projects", nargs="*", default=PROJECTS)
     parser.add_argument("--each", type=int, default=21, help="faults that each suite must catch")
     parser.add_argument("--others", type=int, default=2, help="and of each unusual kind, at most")
-    parser.add_argument("--seed", type=int, default=2, help="suspects were tuned on 1 and 7")
+    parser.add_argument("--seed", type=int, default=3, help="suspects were tuned on 1, 2, 7")
     arguments = parser.parse_args()
     print(f"{'':10} faults caught median selected  mean line shown")
     everything, medians = [], []

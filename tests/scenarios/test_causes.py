@@ -2,6 +2,7 @@
 
 from eeebot.agent import briefing, suspects
 from eeebot.checks import failing_tests
+from eeebot.checks.defects import with_the_same_cause
 from eeebot.demand import defects
 from eeebot.state.instance import open_instance
 from support.project import SHELF
@@ -53,6 +54,37 @@ def test_a_wrong_entry_of_a_long_table_is_shown_though_only_the_import_runs_it(p
         section = suspects.section(instance, instance.tip(), *defects.gather(instance))
 
     assert "wide=200," in section and "wide=199," not in section
+
+
+def test_what_sets_a_wrong_condition_is_shown_though_every_test_runs_it(project):
+    steps = "".join(f"    total += len(words) * 0 * {n}  # {'.' * 60}\n" for n in range(100))
+    code = (
+        f"def count(words):\n    total = 0\n{steps}    is_long = len(words) > 1\n{steps}"
+        "    if is_long:\n        total = -1\n    return total\n"
+    )
+    tests = "from scripts.words import count\n"
+    tests += "".join(f"def test_{n}():\n    assert count('a' * {n}) == 0\n" for n in range(3))
+    project.commit({"scripts/words.py": code, "tests/test_words.py": tests})
+
+    with open_instance(project.root) as instance:
+        failing_tests.recheck(instance)
+        section = suspects.section(instance, instance.tip(), *defects.gather(instance))
+
+    assert "is_long = len(words) > 1" in section and "* 0 * 99 " not in section
+
+
+def test_one_error_in_the_set_up_of_many_tests_is_one_cause_past_the_feeds_limit_too(project):
+    tests = "".join(f"def test_{n}(): ...\n" for n in range(60))
+    project.commit({"tests/many/__init__.py": "pytest_plugins = ['1']\n"})
+    project.commit({"tests/many/test_many.py": tests})
+
+    with open_instance(project.root) as instance:
+        report = failing_tests.run(instance, "local-ci")
+        (demand,) = defects.gather(instance)
+        listed = failing_tests.latest(instance)["defects"]
+
+    assert len(listed) == 50
+    assert len(with_the_same_cause(report, listed, demand["check"]["tests"])) == 60
 
 
 def test_failures_that_share_only_a_helper_stay_apart(project):

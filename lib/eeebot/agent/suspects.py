@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from pathlib import PurePosixPath
 
 from eeebot.base.text import fenced, one_line, printable
-from eeebot.checks import comparing, failing_tests, results, spectrum
+from eeebot.checks import comparing, defects, failing_tests, results, spectrum
 from eeebot.checks.running import Checks
 from eeebot.git.repository import CommitInfo, Repository
 from eeebot.runners import table
@@ -22,9 +22,12 @@ _COMMITS_SEARCHED = 30
 _MAX_RANKED = 400
 _MAX_WHOLE_STATEMENT = 25
 _MAX_GAP = 2
+_MAX_FOLLOWED = 10
 _LINES_BEFORE_A_RAISE = 10
 _FRAME = re.compile(r"([\w./-]+)(?::|\", line )(\d+)")
 _ASSIGNMENT = re.compile(r"\s*(\w+)\s*(?::[^=]+)?=(?!=)")
+_CONDITION = re.compile(r"[\s}]*(if|elif|else if|while)\b")
+_DEFINITION = re.compile(r"\b(?:def|fn|func|function) (\w+)")
 _KEY = re.compile(r"""\s*["']([\w-]+)["']:""")
 _INERT = re.compile(r"""\s*(def|async|class|import|from)\b|\s*[ru]?["']{3}""")
 
@@ -38,7 +41,8 @@ def section(instance: Instance, base: str, demand: Demand) -> str | None:
         return None
     checks = Checks(instance, instance.settings(base)["gate"])
     report = results.latest_known(checks, base)
-    alike = failing_tests.with_the_same_cause(instance, wanted)
+    feed = failing_tests.latest(instance)
+    alike = defects.with_the_same_cause(report, feed["defects"] if feed else [], wanted)
     failing = [
         name
         for name in report.failures()
@@ -141,6 +145,7 @@ def _scores(
     scores = {place: score for place, score in scores.items() if code.has(place)}
     best = max(scores.values(), default=1)
     others = [*_at_import(code, report, failing, scores), *_frames(code, report, failing, best)]
+    others += _leading_to_the_best(code, scores)
     for place, score in others:
         scores[place] = max(scores.get(place, 0), score)
     commit = code.repository.commit_info(culprit) if culprit else None
@@ -150,6 +155,23 @@ def _scores(
             if place in scores or len(written) <= _MAX_WHOLE_STATEMENT:
                 scores[place] = scores.get(place, 0) + 1
     return scores
+
+
+def _leading_to_the_best(
+    code: _Code, scores: Mapping[Place, float]
+) -> Iterator[tuple[Place, float]]:
+    """Passing tests run these too: what sets the best lines' conditions, and what calls them."""
+    best = max(scores.values(), default=1)
+    tested, functions = set[str](), set[str]()
+    for path, line in islice((each for each in scores if scores[each] == best), _MAX_FOLLOWED):
+        for text in (code.lines(path)[each - 1] for each in (line, *code.heads(path, line))):
+            tested.update(re.findall(r"\w+", text) if _CONDITION.match(text) else ())
+            functions.update(_DEFINITION.findall(text))
+    for path, line in scores:
+        text = code.lines(path)[line - 1]
+        assigned = _ASSIGNMENT.match(text)
+        if (assigned and assigned[1] in tested) or functions & set(re.findall(r"(\w+)\(", text)):
+            yield (path, line), 0.8 * best
 
 
 def _frames(

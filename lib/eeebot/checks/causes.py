@@ -62,9 +62,12 @@ def _sharing_a_line(report: Report, cases: dict[str, list[str]]) -> list[str]:
 def _raised_at(report: Report, name: str) -> tuple[str, str, str] | None:
     """The innermost frame that is the project's, with the kind of error, unless it is a test's."""
     detail = report.of(name).detail
-    own = [place for place in _PLACE.findall(detail) if not re.match(r"[./<]", place[0])]
+    places = _PLACE.findall(detail)
+    own = [place for place in places if not re.match(r"[./<]", place[0])]
     if not own and report.of(name).status == "uncollectable":  # One error, a package's files.
         return "", "", detail
+    if places and not own:  # Before the test began, as in a package's set-up.
+        return places[-1][0], places[-1][1], table.of_test(name).gist(detail)
     if not own or table.belongs_to_tests(own[-1][0]):
         return None
     return own[-1][0], own[-1][1], table.of_test(name).gist(detail).partition(":")[0]

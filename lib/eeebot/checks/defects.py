@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from eeebot.base.errors import EeebotError
 from eeebot.base.text import clip, count, digest, one_line
@@ -56,6 +56,18 @@ def as_feed(
     if lacking:
         feed["environment"] = sorted(lacking)[:MAX_DEFECTS]
     return feed
+
+
+def with_the_same_cause(
+    report: Report, listed: Sequence[Defect], tests: Collection[str]
+) -> set[str]:
+    """The functions that fail for the same cause as `tests`, beyond the feed's limit too."""
+    alike = {each["test"] for each in listed if each.get("same_cause_as") in tests}
+    if len(listed) == MAX_DEFECTS:
+        unlisted = set(map(function_of, report.failures())) - {each["test"] for each in listed}
+        groups = causes.groups(report, {*tests, *alike, *unlisted})
+        alike.update(next((group for group in groups if set(tests) & set(group)), ()))
+    return alike
 
 
 def steady_gist(test: str, result: TestResult) -> str:

@@ -75,11 +75,6 @@ def failures(instance: Instance) -> Iterator[Failure]:
         )
 
 
-def with_the_same_cause(instance: Instance, tests: Collection[str]) -> set[str]:
-    feed = latest(instance)
-    return {d["test"] for d in (feed["defects"] if feed else ()) if d.get("same_cause_as") in tests}
-
-
 def as_demand(defect: Defect) -> Demand:
     cases = f" ({count(defect['cases'], 'case')})" if defect["cases"] > 1 else ""
     ending = _WORDS[defect["status"]].format(table.of_test(defect["test"]).tool)
