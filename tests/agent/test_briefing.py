@@ -17,6 +17,7 @@ FILES = SHELF_FILES | {
     "scripts/stock.py": "# Padding.\n" * 400 + "def reorder():\n    return 1\n",
     "scripts/door.py": "def shut(grace_minutes):\n    return 'We are closed.'\n",
     "tests/test_words.py": "def test_words():\n    assert 'We are closed.'\n",
+    "web/sign.js": "exports.text = 'Back soon.';\n",
     "scripts/van.py": "# Padding.\n" * 1400 + "class Route:\n    stops = 2\n\n\nLAST = 1\n",
 }
 
@@ -38,6 +39,8 @@ def instance(tmp_path_factory):
         ("Add scripts/uptime.py, a script that prints the days since boot", []),
         ("Speed up shelf.total()", [SHELF, SHELF_TEST, CHECKOUT_TEST]),
         ("Say more than 'We are closed.'", ["scripts/door.py", "tests/test_words.py"]),
+        ("Say more than 'Back soon.'", ["web/sign.js"]),
+        ("Have scripts/door.py say 'Back soon.'", ["scripts/door.py"]),
         ("Rename grace_minutes", ["scripts/door.py"]),
         ("Describe the drawer in docs/guide.md", ["docs/guide.md", TILL]),
     ],

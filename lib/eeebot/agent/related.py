@@ -27,11 +27,14 @@ class Related:
     def to(self, text: str, known: Sequence[str] = ()) -> list[str]:
         """Those that are known, named or quoted, those that match its words, then their tests."""
         named = list(self._existing(_PATH.findall(text)))
+        languages = {of_file(path) for path in (*known, *named)} - {None}
         is_about_tests = any(map(is_test_module, named))
         if not is_about_tests:
             named += self._existing([f"{name}.py" for name in _MODULE.findall(text)])
             named += self._holding(literals(text))
         paths = [*self._existing(known), *named, *self._guesses(text, named)]
+        if languages:  # A word that another language's code shares is a coincidence.
+            paths = [path for path in paths if of_file(path) in {None, *languages}]
         if not is_about_tests:  # Each file's best test, before any file's second.
             ranks = zip_longest(*map(self._tests_of, dict.fromkeys(paths)))
             paths += (test for rank in ranks for test in rank if test)
