@@ -62,6 +62,12 @@ def test_an_old_finding_may_change_its_numbers_but_not_its_count(gate):
     assert "1 new finding" in gate.says({OLD: f"{long}more\n{long}\n"}, base)
 
 
+def test_a_check_that_runs_in_a_subfolder_has_its_findings_told_apart(gate):
+    base = with_checks(gate, RUFF | {"run": f"cd scripts && {RUFF['run']}"})
+
+    assert "1 new finding" in gate.says({OLD: "import os\nimport re\n"}, base)
+
+
 def test_a_new_suppression_is_shown_to_a_person(gate):
     imports = "\n\nimport sys  # noqa: F401\nimport re  # noqa: F401\n"
 

@@ -24,6 +24,7 @@ _FINDING = re.compile(
 )
 _UNDER_A_PATH = re.compile(r" +\d+:\d+ ")
 _NUMBER = re.compile(r"\b\d+([.-]\d+)*\b")  # A length, a count or a line, but not the 501 of E501.
+_CHANGES_FOLDER = re.compile(r"""\s*cd +["']?([^"'&;]+?)["']? *(&&|;)""")
 _MAX_LINE = 1000
 
 
@@ -83,11 +84,11 @@ class Linter(NamedTuple):
         for line in self._with_paths(text.replace(f"{scratch.seen_at}/", "").split("\n")):
             shown = line[:_MAX_LINE].removeprefix("./").rstrip()
             match = _FINDING.match(shown)
-            if match and match["path"] in self.files:
+            if match and (path := self._in_the_tree(match["path"])):
                 words = _NUMBER.sub("N", " ".join(match[4].split()))
                 number = match[2] or match[3]
                 if not words.startswith("note: "):  # It only explains another finding.
-                    yield Found(match["path"], int(number) if number else None, words, shown)
+                    yield Found(path, int(number) if number else None, words, shown)
 
     def _with_paths(self, lines: list[str]) -> Iterator[str]:
         """ESLint names a file once, above its findings."""
@@ -96,8 +97,14 @@ class Linter(NamedTuple):
             if path and _UNDER_A_PATH.match(line):
                 yield f"{path}:{line.strip()}"
             else:
-                path = line if line in self.files else None
+                path = line if self._in_the_tree(line) else None
                 yield line
+
+    def _in_the_tree(self, printed: str) -> str | None:
+        """After `cd web && ...`, a tool prints paths from that folder."""
+        entered = _CHANGES_FOLDER.match(self.settings["run"])
+        paths = (os.path.normpath(f"{entered[1]}/{printed}"), printed) if entered else (printed,)
+        return next((path for path in paths if path in self.files), None)
 
     def _unreadable(self, outcome: commands.Outcome, found: list[Found]) -> CouldNotRun | None:
         if not outcome.reports:
