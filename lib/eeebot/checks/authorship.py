@@ -44,7 +44,11 @@ def _loop_brought(
         return True
     for step in islice(path_log(repository, instance.cache, commit), MAX_COMMITS):
         if path in step.paths and not is_in(step.parent):
-            return _lands_a_cycle(repository, step)
+            # After a person's `git pull`, the loop's merges are behind a second parent.
+            merged = filter(repository.has, repository.commit_info(step.id).parents[1:])
+            return _lands_a_cycle(repository, step) or any(
+                is_in(each) and _loop_brought(instance, each, path, has_it) for each in merged
+            )
     return False
 
 

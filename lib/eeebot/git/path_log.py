@@ -1,6 +1,6 @@
 """What `git log --first-parent --name-only` prints, kept in the cache.
 
-Reading 450 commits and their trees anew took a stage half a second.
+Comparing the trees of hundreds of commits is too slow to do in every cycle.
 """
 
 from collections.abc import Iterator
@@ -21,12 +21,15 @@ class Step(NamedTuple):
 def path_log(repository: Repository, cache: Cache, commit: str) -> Iterator[Step]:
     """Newest first. It leaves out the oldest commit here, which has nothing to be compared with."""
     while True:
-        if known := cache.get(_KIND, commit):
-            step = Step(*known)
-        elif parents := list(filter(repository.has, repository.commit_info(commit).parents[:1])):
-            step = Step(commit, parents[0], list(repository.changes(parents[0], commit)))
-            cache.put(_KIND, commit, step)
-        else:
+        parent, paths = cache.get(_KIND, commit) or (_first_parent(repository, commit), None)
+        if not parent or not repository.has(parent):  # The clone may have become shallow since.
             return
-        yield step
-        commit = step.parent
+        if paths is None:
+            paths = list(repository.changes(parent, commit))
+            cache.put(_KIND, commit, (parent, paths))
+        yield Step(commit, parent, paths)
+        commit = parent
+
+
+def _first_parent(repository: Repository, commit: str) -> str | None:
+    return next(iter(repository.commit_info(commit).parents), None)
