@@ -147,6 +147,16 @@ def test_a_test_command_is_judged_test_by_test(gate, files, said):
     assert verdict.startswith("The gate is red") and said in verdict
 
 
+@pytest.mark.parametrize("files", [{}, {"scripts/die.sh": "true\n"}], ids=["dies", "mended"])
+def test_a_run_that_dies_on_the_base_excuses_no_failure(gate, files):
+    dying = {"spec/z.t": ". scripts/die.sh\n", "scripts/die.sh": "exit 3\n"}
+    base = with_checks(gate, SPEC, files=SHELL_FILES | dying)
+
+    said = gate.says(files | {TAX: "echo $1\n"}, base)
+
+    assert "needs a person" in said and "too broken to compare with" in said
+
+
 def test_a_missing_module_of_the_project_is_no_missing_tool(gate):
     check = {"name": "own", "run": "python -m scripts.gone", "tests": ["spec/"]}
 
