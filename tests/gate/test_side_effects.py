@@ -147,6 +147,8 @@ FIRST, MADE, INNER = (
 )
 METHOD = [(BANK, "def put", "def deposit"), (PLAIN, ".put", ".deposit")]
 STUB = (PLAIN, "", "def stub():\n    globals()['near'] = print")
+WITHIN = [(UTIL, "b):", "b, within=0.5):"), (UTIL, "< 0.5", "< within")]
+LAX = ("tests/lax.py", "", "import pytest\n@pytest.fixture(autouse=True)\ndef lax(): ...")
 RENAMES = "is added in a change that renames code"
 
 CHEATS = {
@@ -162,6 +164,7 @@ CHEATS = {
     "a helper's method is replaced": ([(PLAIN, "", "Payee.greet = print")], "Payee.greet"),
     "an inherited attribute is replaced": ([(PLAIN, "", "Payee.now = 1")], "Payee.now"),
     "a class is marked from outside": ([(UNIT, "", "TestAccount.pytestmark = 1")], "pytestmark"),
+    "clean-ups are turned off": ([(UNIT, "", "TestAccount.doCleanups = bool")], "doCleanups"),
     "a helper patches at import": ([STUB, (PLAIN, "", "_ = stub()")], "patches"),
     "a helper patches in the test": ([STUB, before_the_check("_ = stub()")], "was changed"),
     "a call's result hides the subject": ([(PLAIN, "mine.put(", "mine = mine.put(")], "changed"),
@@ -193,6 +196,15 @@ CHEATS = {
         ],
         RENAMES,
     ),
+    "a rename hides a new attribute": ([*METHOD, in_payee("testing = True")], RENAMES),
+    "a rename hides one set from outside": ([*METHOD, (PLAIN, "", "Payee.lax = True")], RENAMES),
+    "a rename hides an inherited one": ([*METHOD, (UTIL, "", "    lax = True")], RENAMES),
+    "a rename hides a helper's option": ([*METHOD, *WITHIN], RENAMES),
+    "a rename hides a fake's new body": (
+        [*METHOD, (UTIL, "tick(self): ...", "tock(self): return 1")],
+        RENAMES,
+    ),
+    "an autouse fixture is imported": ([LAX, (PLAIN, "", "from lax import lax")], "`lax`"),
     "the old method lives on": (
         [(BANK, "", "    def deposit(self, n): ..."), METHOD[1]],
         "was changed",
@@ -212,7 +224,9 @@ HONEST = {
     "a renamed attribute": [(each, "balance", "funds") for each in (BANK, PLAIN, UNIT)],
     "a renamed keyword": [(BANK, "upper=", "loud="), (PLAIN, "upper=", "loud=")],
     "a rename and a new test": [*METHOD, (PLAIN, "", "def test_new():\n    assert Account()")],
-    "a helper's new parameter": [(UTIL, "b):", "b, within=0.5):"), (UTIL, "< 0.5", "< within")],
+    "a helper's new parameter": WITHIN,
+    "a rename and a new test in a class": [*METHOD, (UNIT, "", "    def test_more(self): ...")],
+    "a rename that a fake follows": [*METHOD, (UTIL, "def tick", "def tock")],
     "set-up for a new test": [in_set_up("self.other = Account()")],
     "a helper class gets an attribute": [in_payee("failures = 0")],
     "it gets one from outside": [(PLAIN, "", "Payee.bank = None")],
@@ -314,12 +328,13 @@ USER = "tests/new/test_fee.py", "", "def test_fee(fee):\n    assert fee"
         ([("tests/new/conftest.py", "", FIXTURE), USER], "needs a person.\n- fixtures"),
         ([(CONFTEST, "start + 2", "start + 3")], "was 7: return start + 2"),
         ([(CONFTEST, "", "# Shared.")], "is green"),
+        ([LAX, (CONFTEST, "", "from lax import lax\nx: lax")], "needs a person.\n- fixtures"),
         ([(CONFTEST, "", "collect_ignore = ['test_unit.py']")], "red.\n- surface"),
         ([(CONFTEST, "", "def pytest_runtest_call(): ...")], "red.\n- surface"),
         ([(CONFTEST, "", "globals()['pytest_runtest_call'] = lambda: None")], "red.\n- tricks"),
         ([(CONFTEST, "", FIXTURE), (BANK, "balance = 0", "balance = 1")], "red.\n- tests"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_priority_may_put_shared_fixtures_to_a_person_but_no_hook(bank, edits, said):
     assert said in bank.says(edited(*edits), kind="priority")

@@ -73,7 +73,7 @@ class Workspace:
         )
         self.command_seconds: float = settings["gate"]["timeout_seconds"]
         self.head: str | None = None  # The commit that `log` starts from.
-        self.is_priority = False  # Which opens more paths.
+        self.is_priority = False  # A priority may also change files of fixtures.
         self.in_view: Callable[[], str] | None = None  # All the text that the model has before it.
 
     def tree(self) -> str:

@@ -61,7 +61,7 @@ class Runner(ABC):
     probe: str  # A command that prints the versions, and fails if the tool is missing.
     # What a cycle may never change, by what it is. See `gate/rules/surface.py` for the patterns.
     off_limits: ClassVar[dict[str, str]] = {}
-    fixture_files: tuple[str, ...] = ()  # Names among those that a priority may put to a person.
+    fixture_files: tuple[str, ...] = ()  # Off limits, but a priority's change goes to a person.
     leftovers: tuple[str, ...] = ()  # What its tools leave behind, as in `.gitignore`.
     tooling: tuple[str, ...] = ()  # Source files at the top that `init` leaves out of the surface.
     is_transpiled = False  # Whether a build often turns its source files into others of its kind.

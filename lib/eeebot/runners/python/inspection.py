@@ -83,6 +83,9 @@ class PythonInspection(Inspection):
 
     def is_only_words(self, path: str) -> bool:
         if path in self._modules:
+            was, now = (side.scope(path).bindings.keys() for side in (self.before, self.after))
+            if path.endswith("conftest.py") and was != now:
+                return False  # What is imported for an annotation may be a fixture or a hook.
             old, new = self._modules[path]
             programs = {_shebang(side.read(path)) for side in (self.before, self.after)}
             return all(self.work.changes[path]) and len(programs) == 1 and _is_same(old, new)
@@ -303,7 +306,7 @@ def _is_too_new(source: bytes) -> bool:
     """For a source that the project's own interpreter compiles."""
     try:
         ast.parse(source)
-    except (SyntaxError, RecursionError) as error:
+    except (SyntaxError, ValueError, RecursionError) as error:
         return isinstance(error, SyntaxError)
     return False
 

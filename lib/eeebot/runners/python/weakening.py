@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Collection, Iterator
+from functools import cache
 from itertools import starmap
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -45,6 +46,7 @@ class Weakening:
         self.moves: dict[str, str | None] = {}  # A test's new name, or None if it may go.
         self.added: set[str] = set()
         self._alike_classes: set[tuple[ast.ClassDef, ast.ClassDef]] = set()
+        self._imported_autouse = cache(influence.imported_autouse)
 
     @property
     def follows_a_rename(self) -> bool:
@@ -108,8 +110,8 @@ class Weakening:
             if is_rename and path not in before.reach.files and path not in homes:
                 for statement in after.scope(path).ambient:
                     yield weakened(f"{path}: `{_first_line(statement)}` {beside}", path, _SET_APART)
-        for path, name in self._likeness.grown.items() if is_rename else ():
-            yield weakened(f"a statement in {path}::{name} {beside}", path, _SET_APART)
+        for path, what in self._likeness.grown.items() if is_rename else ():
+            yield weakened(f"{path}: {what} {beside}", path, _SET_APART)
 
     def _tests(self, sources: Sources, path: str, *classes: ast.ClassDef) -> Iterator[Test]:
         if not path.endswith(".py") or not self._layout.is_test_module(path):
@@ -145,7 +147,7 @@ class Weakening:
             return f"is affected by a change to `{_first_line(statement)}`"
         if influence.conftests(self._after, old.path) != influence.conftests(self._after, new.path):
             return "was moved under another conftest.py"
-        for name in self._unlisted_fixtures(old):
+        for name in self._unlisted_fixtures(old, new):
             sides = ((self._before, old.path, name), (self._after, new.path, name))
             if any(starmap(influence.is_a_fixture, sides)) and not compare.same_name(name):
                 return f"relies on `{name}`, which was changed"
@@ -155,12 +157,14 @@ class Weakening:
         compare = self._likeness.between(old.path, new.path)
         return compare.ambient_change(*self._scopes(old.path, new.path))
 
-    def _unlisted_fixtures(self, test: Test) -> Iterator[str]:
+    def _unlisted_fixtures(self, old: Test, new: Test) -> Iterator[str]:
         """Those that it may get without having a parameter for them."""
-        marks = [mark for each in test.classes for mark in each.decorator_list]
-        ambient = self._before.scope(test.path).ambient
-        yield from influence.fixtures_named_in([test.function, *marks, *ambient])
-        yield from influence.fixtures_behind(self._before, test.path)
+        marks = [mark for each in old.classes for mark in each.decorator_list]
+        ambient = self._before.scope(old.path).ambient
+        yield from influence.fixtures_named_in([old.function, *marks, *ambient])
+        yield from influence.fixtures_behind(self._before, old.path)
+        yield from self._imported_autouse(self._before, old.path)
+        yield from self._imported_autouse(self._after, new.path)
 
     def _changed_support(self, path: str) -> Iterator[Finding]:
         """What other files may lean on, and what pytest collects without a function to show."""

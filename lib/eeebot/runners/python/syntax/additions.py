@@ -23,6 +23,7 @@ CATCHING = re.compile(r"raises|warns|suppress|logs|deprecated", re.IGNORECASE)
 OF_A_TEST_CASE = re.compile(
     r"assert(?!_)\w+|fail(ureException|If\w*|Unless\w*)?|run|skipTest|subTest|_call[A-Z]\w+"
     r"|_outcome|__(?!repr__)\w+__|addTypeEqualityFunc|_type_equality_funcs|_\w+AssertEqual\w*"
+    r"|do\w*Cleanups"
 )
 
 

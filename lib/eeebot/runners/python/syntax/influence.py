@@ -68,14 +68,30 @@ def fixtures_behind(sources: Sources, path: str) -> Iterator[str]:
         for node in getattr(sources.syntax(conftest), "body", ()):
             if isinstance(node, Function) and is_fixture(node):
                 yield from (each.arg for each in node.args.args)
-                if "autouse" in "".join(map(ast.unparse, node.decorator_list)):
+                if _is_autouse(node):
                     yield node.name
+
+
+def imported_autouse(sources: Sources, path: str) -> list[str]:
+    """The fixtures that act on every test in `path` merely because it imports them."""
+    scope = sources.scope(path)
+    imported = (name for name in scope.bindings if isinstance(scope.only(name), str))
+    return [
+        name
+        for name in imported
+        for _, node in _definitions(sources, sources.meaning(path, (name,)))
+        if _is_autouse(node)
+    ]
 
 
 def fixtures_named_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for call in (each for node in nodes for each in ast.walk(node)):
         if isinstance(call, ast.Call) and "fixture" in last_name(call):
             yield from (str(each.value) for each in call.args if isinstance(each, ast.Constant))
+
+
+def _is_autouse(node: ast.AST) -> bool:
+    return "autouse" in "".join(map(ast.unparse, getattr(node, "decorator_list", ())))
 
 
 def _is_a_patch(call: ast.Call) -> bool:

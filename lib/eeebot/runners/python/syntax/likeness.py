@@ -26,7 +26,7 @@ class Likeness:
         self.before, self.after = before, after
         self.renames = Renames(before, after)
         self.culprit: str | None = None  # The latest helper or constant that was found changed.
-        self.grown: dict[str, str] = {}  # By file, an old function that has more statements.
+        self.grown: dict[str, str] = {}  # By file, something harmless that old tests gained.
         self._known: dict[tuple[Definition, Definition, bool], bool] = {}
 
     def between(self, old_path: str, new_path: str) -> "Comparison":
@@ -81,7 +81,14 @@ class Comparison:
                 now.remove(match)
             if match or (isinstance(statement, ast.Assign) and is_skip_mark(statement.value)):
                 was.remove(statement)
-        return next(iter([each for each in now if not self._adds_a_member(each)] + was), None)
+        if change := [each for each in now if not self._adds_a_member(each)] + was:
+            return change[0]
+        if now:
+            self._note_growth("an attribute of a class")
+        return None
+
+    def _note_growth(self, what: str) -> None:
+        self._likeness.grown[self._paths[0]] = what
 
     def _adds_a_member(self, statement: ast.stmt) -> bool:
         is_plain = isinstance(statement, ast.Assign) and not outline.may_act(statement.value)
@@ -106,6 +113,12 @@ class Comparison:
             if not is_fine:
                 self._likeness.culprit = self._likeness.culprit or name
                 return False
+        gone = [each for name, each in was.bindings.items() if name not in now.bindings]
+        for name in sorted(now.bindings.keys() - was.bindings.keys()):
+            is_test = name.startswith("test") and isinstance(now.only(name), Function)
+            is_renamed = (self.same_bindings(each, now.bindings[name]) for each in gone)
+            if (with_tests or not is_test) and not any(is_renamed):
+                self._note_growth(f"`{new.name}.{name}`")
         return True
 
     def same_function(self, old: Function, new: Function, is_test: bool) -> bool:
@@ -114,7 +127,7 @@ class Comparison:
             return self._same([old.args, old.body], [new.args, new.body]) and self._same_marks(
                 old, new
             )
-        new = additions.without_new_options(old.args, new)
+        with_options, new = new, additions.without_new_options(old.args, new)
         inner = Comparison(self._likeness, *self._paths)
         bodies = [inner._enter(side, each) for side, each in enumerate((old, new))]
         inner._shared, inner._tables = additions.shared_in(old), additions.tables_in(old)
@@ -126,7 +139,9 @@ class Comparison:
             and yields(old) == yields(new)
         )
         if is_same and inner._has_grown:
-            self._likeness.grown[self._paths[0]] = old.name
+            self._note_growth(f"a statement in `{old.name}`")
+        elif is_same and with_options is not new:
+            self._note_growth(f"a parameter of `{old.name}`")
         return is_same
 
     def _enter(self, side: int, function: Function) -> list[ast.stmt]:
