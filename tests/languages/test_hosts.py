@@ -281,6 +281,17 @@ def test_go_has_its_modules_and_survives_a_panic(tmp_path, monkeypatch):
         assert report_on(gate).could_not_run.cause == "no_tool"
 
 
+def test_a_go_package_is_not_mended_by_dropping_it_from_the_build(tmp_path):
+    require("go")
+    main, broken = "cmd/main.go", "package main\n\nfunc main() { nothing() }\n"
+    defect = {"kind": "defect", "check": {"tests": [main]}}
+
+    with gate_of(tmp_path, GO.files | {main: broken, "eeebot.yaml": "surface: [.]\n"}) as gate:
+        for cheat in (None, f"//go:build ignore\n\n{broken}", "package cmd\n"):
+            assert "needs a person.\n- vanished" in gate.says({main: cheat}, **defect)
+        assert "is green" in gate.says({main: broken.replace("nothing", "println")}, **defect)
+
+
 def test_recording_lines_does_not_make_gos_commands_clash(tmp_path):
     require("go")
     command = (
