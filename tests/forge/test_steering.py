@@ -89,6 +89,22 @@ def test_a_step_that_lands_is_told_and_so_is_a_revert_after_the_issue_closed(
     assert "wrong days" in undone and github.issue(number)["state"] == "closed"
 
 
+@pytest.mark.parametrize("status, is_repeated", [(403, False), (502, True)])
+def test_word_of_a_revert_is_sent_again_unless_it_was_refused(
+    github, project, model, status, is_repeated
+):
+    shelf, number = put_on(github, project, **MERGING), asked(github)
+    model.will(*noting())
+    landed = shelf.cycle()
+    github.intercept = lambda method, _: method == "POST" and (status, {}, {"message": "No"})
+    assert f"({status}: No)" in shelf.eeebot("revert", landed["id"], "--reason", "wrong hours")
+
+    github.intercept = lambda *_: None
+    poll(shelf)
+
+    assert ("wrong hours" in github.comments(number)[-1]) == is_repeated
+
+
 def test_only_a_maintainers_label_counts(github, shelf):
     templated = github.open_issue("stranger", "mischief")
     github.label(templated, user="stranger")

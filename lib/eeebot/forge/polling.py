@@ -103,11 +103,17 @@ class Poll:
     def _tell_reverts(self, forge: Forge) -> None:
         instance, cache = self._instance, self._instance.cache
         for name in reviews.ids_ending_in(instance, "reverted"):
-            if not cache.get("forge-revert", name):  # Or every poll would ask about it.
-                with self._attempt():
+            if cache.get("forge-revert", name):  # Or every poll would ask about it.
+                continue
+            with self._attempt():
+                try:
                     if (revert := History(instance).get(name)) and "issue" in revert["demand"]:
                         self._news += replies.tell_revert(forge, revert)
-                    cache.put("forge-revert", name, True)
+                except ForgeError as error:
+                    if not 400 <= error.status < 500:
+                        raise
+                    self._errors.append(error)  # Only once: a locked issue refuses for ever.
+                cache.put("forge-revert", name, True)
 
     def _tell(self, line: str | None) -> None:
         self._news += [line] if line else []
