@@ -103,17 +103,20 @@ class Poll:
     def _tell_reverts(self, forge: Forge) -> None:
         instance, cache = self._instance, self._instance.cache
         for name in reviews.ids_ending_in(instance, "reverted"):
-            if cache.get("forge-revert", name):  # Or every poll would ask about it.
-                continue
-            with self._attempt():
-                try:
-                    if (revert := History(instance).get(name)) and "issue" in revert["demand"]:
-                        self._news += replies.tell_revert(forge, revert)
-                except ForgeError as error:
-                    if not 400 <= error.status < 500:
-                        raise
-                    self._errors.append(error)  # Only once: a locked issue refuses for ever.
-                cache.put("forge-revert", name, True)
+            if not cache.get("forge-revert", name):  # Or every poll would ask about it.
+                with self._attempt():
+                    self._tell_revert(forge, name)
+                    cache.put("forge-revert", name, True)
+
+    def _tell_revert(self, forge: Forge, name: str) -> None:
+        """A refusal is reported and counts as done, since a locked issue refuses for ever."""
+        try:
+            if (revert := History(self._instance).get(name)) and "issue" in revert["demand"]:
+                self._news += replies.tell_revert(forge, revert)
+        except ForgeError as error:
+            if not 400 <= error.status < 500:
+                raise
+            self._errors.append(error)
 
     def _tell(self, line: str | None) -> None:
         self._news += [line] if line else []
