@@ -57,7 +57,8 @@ def test_an_approved_file_goes_from_priority_to_a_branch(project, harness, model
         assert f"passed {passes} of 3" in project.refusal("promote", name)
         assert f"verification {passes + 1} of 3" in project.make("verify-promotions")
     assert f"eeebot promote {name}" in project.eeebot("status")
-    (announced,) = of_loop.decisions(project.root).problems.values()
+    ((key, announced),) = of_loop.decisions(project.root).problems.items()
+    assert key == f"{name} eeebot promote {name}"
     assert announced.startswith(f"{name} waits for you") and f"eeebot promote {name}" in announced
     assert json.loads(project.eeebot("report", "--json"))["decisions"][0]["about"] == name
     job(project, "archive")  # Which leaves the passes of one that waits.
